@@ -1,0 +1,36 @@
+//! What can go wrong through no mistake of ours, and allocation that reports failure.
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("Unable to allocate {0} bytes of working memory.")]
+    OutOfMemory(u128),
+    #[error("Unable to start worker threads ({0}). Free some memory or lower n_jobs.")]
+    NoThreads(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("The call was interrupted.")]
+    Interrupted,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// An empty vector with room for `len` items. A failed `Vec::with_capacity` would abort the interpreter.
+pub fn reserved<T>(len: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(len).map_err(|_| Error::OutOfMemory(len as u128 * size_of::<T>() as u128))?;
+    Ok(items)
+}
+
+pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
+    let mut items = reserved(len)?;
+    items.resize(len, value);
+    Ok(items)
+}
+
+/// Collects an iterator that knows an upper bound on its length.
+pub fn collected<T>(source: impl Iterator<Item = T>) -> Result<Vec<T>> {
+    let (least, most) = source.size_hint();
+    let mut items = reserved(most.unwrap_or(least))?;
+    items.extend(source);
+    Ok(items)
+}

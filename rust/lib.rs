@@ -1,0 +1,8 @@
+//! The kernels of fastsmote. Only `bindings` knows Python.
+
+#[cfg(feature = "python")]
+mod bindings;
+pub mod error;
+pub mod parallel;
+pub mod points;
+pub mod simd;
