@@ -3,6 +3,7 @@
 #[cfg(feature = "python")]
 mod bindings;
 pub mod error;
+pub mod neighbors;
 pub mod parallel;
 pub mod points;
 pub mod simd;

@@ -1,0 +1,320 @@
+//! Leaves scanned with 16-bit dot products that only rule rows out. Survivors get their exact distance.
+//!
+//! Each patch has a grid of its own, centred on its rows and scaled to them. Rounding to the grid moves a
+//! row by at most half a step a column, so the triangle inequality turns a query's bound into a bar that
+//! the integer score of every true neighbour reaches. `docs/neighbors.md` gives the proof.
+
+use fearless_simd::{Simd, prelude::*};
+
+use super::layout::Shape;
+use super::metric::{self, LANES, Metric};
+use super::shortlist::{SLOTS, Shortlists};
+use super::tree::{Block, Leaf, Patch, active_halves};
+use crate::error::{Result, collected, filled};
+use crate::points::{Dense, with_row};
+use crate::simd::{Aligned, low_bits, set_bits};
+
+/// Rows that are scored together.
+const PANEL: usize = 64;
+/// Queries that are scored together. With their accumulators they fill the vector registers.
+const GROUP: usize = 4;
+/// The longest vector on a grid. Two of them, and half a squared length, stay within an `i32`.
+const GRID_RADIUS: f64 = 32_700.0;
+/// A row this many times farther out than the 90th percentile is left off the grid, not to coarsen it.
+const STRAY_FACTOR: f64 = 32.0;
+/// Radii whose squares neither overflow nor lose precision to underflow.
+const RADII: [f64; 2] = [1e-140, 1e140];
+/// A far query uses steps of 2^shift. Beyond this shift the grid tells it nothing.
+const MOST_SHIFT: u32 = 20;
+/// Covers all f64 rounding in a distance, its root and the bar, for any width below 10^9.
+const ROUNDING: f64 = 1.0 + 1e-6;
+/// Adding this leaves the nearest integer in a float's low bits.
+const ROUNDER: f64 = 6_755_399_441_055_744.0;
+
+/// One `i32` for each row of a panel or each query of a block: a score, or two 16-bit columns.
+type Line = Aligned<[i32; PANEL]>;
+
+/// Wider rows prune less and pay more for each box, so their leaves are larger.
+pub fn shape(width: usize) -> Shape {
+    let panels = match width {
+        0..=12 => 1,
+        13..=20 => 2,
+        21..=63 => 4,
+        _ => 8,
+    };
+    Shape { leaf: panels * PANEL, unit: PANEL }
+}
+
+pub struct Filter {
+    centre: Vec<f64>,
+    /// Grid steps a unit.
+    scale: f64,
+    /// For each panel, a line of -|p|²/2 and then a line for each pair of columns.
+    lines: Vec<Line>,
+    /// For each panel, the rows that are off the grid and so always survive.
+    strays: Vec<u64>,
+}
+
+/// A block's queries on the current patch's grid.
+pub struct Gridded {
+    pairs: Vec<Line>,
+    shifts: [i32; SLOTS],
+    /// The length of the query's step, in grid steps; infinite if it is too far for the grid.
+    steps: [f64; SLOTS],
+    squared_lengths: [f64; SLOTS],
+    bars: [i32; SLOTS],
+}
+
+/// The most that rounding to a grid moves a row, in steps.
+#[inline(always)]
+fn slack(width: usize) -> f64 {
+    0.501 * (width as f64).sqrt()
+}
+
+/// The nearest integer to `value`, as a float and as 16 bits.
+#[inline(always)]
+fn round(value: f64) -> (f64, u32) {
+    let shifted = value + ROUNDER;
+    (shifted - ROUNDER, shifted.to_bits() as u32 & 0xFFFF)
+}
+
+/// For each column, the median of three medians of three rows, which a few outliers cannot move.
+#[inline(always)]
+fn robust_centre(points: Dense, rows: &[u32]) -> Result<Vec<f64>> {
+    let median = |a: f64, b: f64, c: f64| a.max(b).min(a.min(b).max(c));
+    collected((0..points.width).map(|column| {
+        let at = |ninth: usize| points.at(rows[ninth * rows.len() / 9], column);
+        median(median(at(0), at(3), at(6)), median(at(1), at(4), at(7)), median(at(2), at(5), at(8)))
+    }))
+}
+
+impl Patch for Filter {
+    type Scratch = Gridded;
+
+    #[inline(always)]
+    fn pack<S: Simd>(_: S, points: Dense, rows: &[u32]) -> Result<Self> {
+        let centre = robust_centre(points, rows)?;
+        let mut squares = filled(rows.len(), 0.0)?;
+        for (square, &row) in squares.iter_mut().zip(rows) {
+            *square = points.distance_to(row, &centre);
+        }
+        let mut ranked = collected(squares.iter().map(|square| square.to_bits()))?;
+        let typical = f64::from_bits(*ranked.select_nth_unstable(rows.len() * 9 / 10).1);
+        let admitted = (typical * STRAY_FACTOR * STRAY_FACTOR).min(RADII[1] * RADII[1]);
+        let farthest = squares.iter().filter(|&&square| square <= admitted || typical == 0.0);
+        let radius = farthest.fold(0.0, |a: f64, &b| a.max(b)).sqrt().clamp(RADII[0], RADII[1]) * ROUNDING;
+        let scale = (GRID_RADIUS - slack(points.width)) / radius;
+
+        let panel_lines = 1 + points.width.div_ceil(2);
+        let mut lines = filled(rows.len().div_ceil(PANEL) * panel_lines, Aligned([0; PANEL]))?;
+        let mut strays = filled(rows.len().div_ceil(PANEL), 0)?;
+        let mut gridded = filled(points.width.next_multiple_of(2), 0_i16)?;
+        for (at, (&row, &square)) in rows.iter().zip(&squares).enumerate() {
+            if square > radius * radius {
+                strays[at / PANEL] |= 1 << (at % PANEL);
+                continue;
+            }
+            let mut length = 0;
+            with_row!(points, row, values => for ((out, &value), centre) in gridded.iter_mut().zip(values).zip(&centre) {
+                *out = round((f64::from(value) - centre) * scale).1 as i16;
+                length += i32::from(*out) * i32::from(*out);
+            });
+            let panel = &mut lines[at / PANEL * panel_lines..][..panel_lines];
+            panel[0][at % PANEL] = -(length / 2);
+            for (line, &[low, high]) in panel[1..].iter_mut().zip(gridded.as_chunks().0) {
+                line[at % PANEL] = i32::from(low as u16) | i32::from(high) << 16;
+            }
+        }
+        Ok(Self { centre, scale, lines, strays })
+    }
+
+    fn scratch(width: usize) -> Result<Gridded> {
+        Ok(Gridded {
+            pairs: filled(width.div_ceil(2), Aligned([0; SLOTS]))?,
+            shifts: [0; SLOTS],
+            steps: [0.0; SLOTS],
+            squared_lengths: [0.0; SLOTS],
+            bars: [0; SLOTS],
+        })
+    }
+
+    #[inline(always)]
+    fn enter<S: Simd>(&self, simd: S, block: &Block, active: u64, queries: &mut Gridded) {
+        let room = GRID_RADIUS - slack(block.width);
+        for half in active_halves(active) {
+            let (mut scales, mut lengths) = (Aligned([0.0; LANES]), Aligned([0.0; LANES]));
+            metric::store(Metric::Euclidean.to_row(simd, block.half(half), &self.centre), &mut scales);
+            for lane in 0..LANES {
+                // The smallest power of two, from 1 up, that exceeds the overshoot.
+                let overshoot = scales[lane].sqrt() * (self.scale / room);
+                let shift = ((overshoot.to_bits() >> 52).max(1022) - 1022).min(u64::from(MOST_SHIFT) + 1);
+                let step = f64::from_bits((1023 + shift) << 52);
+                queries.shifts[half * LANES + lane] = shift as i32;
+                queries.steps[half * LANES + lane] =
+                    if shift > MOST_SHIFT.into() { f64::INFINITY } else { step };
+                scales[lane] = self.scale * f64::from_bits((1023 - shift) << 52);
+            }
+            for (at, (column, centre)) in block.half(half).iter().zip(&self.centre).enumerate() {
+                let pairs: &mut [i32; LANES] = &mut queries.pairs[at / 2].as_chunks_mut().0[half];
+                let (kept, shift) = if at % 2 == 0 { (0, 0) } else { (-1, 16) };
+                for lane in 0..LANES {
+                    let (rounded, bits) = round((column[lane] - centre) * scales[lane]);
+                    lengths[lane] += rounded * rounded;
+                    pairs[lane] = pairs[lane] & kept | (bits << shift) as i32;
+                }
+            }
+            queries.squared_lengths[half * LANES..][..LANES].copy_from_slice(&*lengths);
+        }
+    }
+
+    #[inline(always)]
+    fn scan<S: Simd>(
+        &self,
+        simd: S,
+        leaf: Leaf,
+        block: &Block,
+        active: u64,
+        queries: &mut Gridded,
+        lists: &mut Shortlists,
+    ) {
+        // AVX-512 has twice the registers of the rest.
+        if S::i32s::LEN == 16 {
+            self.scan_tiles::<S, 4>(simd, leaf, block, active, queries, lists);
+        } else {
+            self.scan_tiles::<S, 2>(simd, leaf, block, active, queries, lists);
+        }
+    }
+}
+
+impl Filter {
+    /// The lowest score that a row within `bound` of the query in `slot` can have.
+    #[inline(always)]
+    fn bar(&self, queries: &Gridded, slot: usize, bound: f64, slack: f64) -> i32 {
+        let step = queries.steps[slot];
+        let reach = bound.sqrt() * (self.scale * ROUNDING) + slack * (1.0 + step);
+        let bar = (step * queries.squared_lengths[slot] - reach * reach / step) / 2.0 - 3.0;
+        // A query that is off the grid makes NaN, and then every row survives.
+        let bar = if bar > f64::from(i32::MIN) { bar } else { f64::from(i32::MIN) };
+        if bound < 0.0 { i32::MAX } else { (bar + ROUNDER).to_bits() as i32 }
+    }
+
+    /// Scores tiles of `GROUP` queries by `VECTORS` vectors of rows.
+    #[inline(always)]
+    fn scan_tiles<S: Simd, const VECTORS: usize>(
+        &self,
+        simd: S,
+        leaf: Leaf,
+        block: &Block,
+        active: u64,
+        queries: &mut Gridded,
+        lists: &mut Shortlists,
+    ) {
+        let (slack, panel_lines, tile_rows) =
+            (slack(block.width), 1 + queries.pairs.len(), VECTORS * S::i32s::LEN);
+        for half in active_halves(active) {
+            for slot in half * LANES..(half + 1) * LANES {
+                queries.bars[slot] = self.bar(queries, slot, lists.bounds[slot], slack);
+            }
+        }
+        let (mut slots, mut count) = ([0_u8; SLOTS], 0);
+        for slot in set_bits(active) {
+            slots[count % SLOTS] = slot as u8;
+            count += 1;
+        }
+
+        for (panel, rows) in (leaf.offset / PANEL..).zip(leaf.rows.chunks(PANEL)) {
+            let lines = &self.lines[panel * panel_lines..][..panel_lines];
+            for (first_slot, group) in (0..count).step_by(GROUP).zip(slots.as_chunks::<GROUP>().0) {
+                for first in (0..rows.len()).step_by(tile_rows) {
+                    let tile = score::<S, VECTORS>(simd, lines, first, queries, *group);
+                    let mut passing = 0;
+                    for member in 0..GROUP {
+                        let mut best = tile[member][0];
+                        for scores in &tile[member][1..] {
+                            best = best.max(*scores);
+                        }
+                        let passes = best.simd_ge(queries.bars[group[member] as usize % SLOTS]).any_true();
+                        passing |= u64::from(passes) << member;
+                    }
+                    let passing = passing & low_bits(count - first_slot);
+                    if passing == 0 {
+                        continue;
+                    }
+                    let mut stored = [Aligned([0; PANEL]); GROUP];
+                    for member in 0..GROUP {
+                        for (vector, scores) in tile[member].iter().enumerate() {
+                            scores.store_slice(&mut stored[member][vector * S::i32s::LEN..][..S::i32s::LEN]);
+                        }
+                    }
+                    let candidates =
+                        low_bits((rows.len() - first).min(tile_rows)) & !(self.strays[panel] >> first);
+                    for member in set_bits(passing) {
+                        let (slot, mut left) = (group[member] as usize % SLOTS, candidates);
+                        loop {
+                            left &= reaching::<S, VECTORS>(simd, &stored[member], queries.bars[slot]);
+                            let Some(lane) = set_bits(left).next() else { break };
+                            let row = rows[first + lane];
+                            lists.offer(slot, leaf.points.distance_to(row, block.row(slot)), row);
+                            queries.bars[slot] = self.bar(queries, slot, lists.bounds[slot], slack);
+                            left &= left - 1;
+                        }
+                    }
+                }
+            }
+            for row in set_bits(self.strays[panel]).map(|lane| rows[lane]) {
+                for slot in set_bits(active) {
+                    lists.offer(slot, leaf.points.distance_to(row, block.row(slot)), row);
+                }
+            }
+        }
+    }
+}
+
+/// q·p - |p|²/2 for each query q of `group` and each row p of a tile, in the query's own step.
+#[inline(always)]
+fn score<S: Simd, const VECTORS: usize>(
+    simd: S,
+    lines: &[Line],
+    first: usize,
+    queries: &Gridded,
+    group: [u8; GROUP],
+) -> [[S::i32s; VECTORS]; GROUP] {
+    let first = first.min(PANEL - VECTORS * S::i32s::LEN);
+    let mut tile = [[S::i32s::splat(simd, 0); VECTORS]; GROUP];
+    let halves = vectors::<S, VECTORS>(simd, &lines[0], first);
+    for member in 0..GROUP {
+        let shift = queries.shifts[group[member] as usize % SLOTS];
+        for vector in 0..VECTORS {
+            tile[member][vector] = halves[vector] >> S::i32s::splat(simd, shift);
+        }
+    }
+    for (line, pairs) in lines[1..].iter().zip(&queries.pairs) {
+        let rows = vectors::<S, VECTORS>(simd, line, first);
+        for member in 0..GROUP {
+            let query: S::i16s = S::i32s::splat(simd, pairs[group[member] as usize % SLOTS]).bitcast();
+            for vector in 0..VECTORS {
+                tile[member][vector] += query.pairwise_dot_product(rows[vector].bitcast::<S::i16s>());
+            }
+        }
+    }
+    tile
+}
+
+#[inline(always)]
+fn vectors<S: Simd, const VECTORS: usize>(simd: S, line: &Line, first: usize) -> [S::i32s; VECTORS] {
+    let mut loaded = [S::i32s::splat(simd, 0); VECTORS];
+    for (vector, loaded) in loaded.iter_mut().enumerate() {
+        *loaded = S::i32s::from_slice(simd, &line[first + vector * S::i32s::LEN..][..S::i32s::LEN]);
+    }
+    loaded
+}
+
+/// One bit for each of a tile's scores that reaches `bar`.
+#[inline(always)]
+fn reaching<S: Simd, const VECTORS: usize>(simd: S, scores: &Line, bar: i32) -> u64 {
+    let mut mask = 0;
+    for (vector, scores) in vectors::<S, VECTORS>(simd, scores, 0).into_iter().enumerate() {
+        mask |= scores.simd_ge(bar).to_bitmask() << (vector * S::i32s::LEN);
+    }
+    mask
+}

@@ -1,0 +1,159 @@
+//! Orders rows by repeated splits, so that close rows sit together.
+//!
+//! The splits only affect speed. Pruning uses boxes measured afterwards, so a split may be rough.
+
+use super::metric::Metric;
+use crate::error::{Result, collected};
+use crate::parallel::Team;
+use crate::points::{Dense, with_row};
+
+/// Enough rows to find a wide column. More made no tree faster to search.
+const MOST_SAMPLED: usize = 64;
+/// Below this many rows, a subtree is too quick to hand to another thread.
+const PARALLEL_ROWS: usize = 2048;
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// The most rows in a leaf.
+    pub leaf: usize,
+    /// Every leaf starts at a multiple of this, so that only the last has idle vector lanes.
+    pub unit: usize,
+}
+
+/// Nodes are in preorder: a left child follows its parent.
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub start: u32,
+    pub end: u32,
+    /// How far ahead the right child is; 0 for a leaf.
+    pub right: u32,
+    /// How many nodes the subtree has.
+    pub size: u32,
+    pub column: u32,
+    /// Rows below this in `column` went left.
+    pub pivot: f64,
+}
+
+pub struct Layout {
+    /// Positions in the list of rows.
+    pub order: Vec<u32>,
+    pub nodes: Vec<Node>,
+}
+
+/// Splits `rows` by their place in `space`, or just by position without one.
+pub fn arrange(team: &Team, space: Option<(Dense, Metric)>, rows: &[u32], shape: Shape) -> Result<Layout> {
+    // The low half of a key is a position, and the high half orders it in the current split.
+    let mut keys = collected(0..rows.len() as u64)?;
+    let mut nodes = Vec::new();
+    Splitter { team, space, rows, shape }.split(&mut keys, 0, &mut nodes, &mut Vec::new())?;
+    Ok(Layout { order: collected(keys.iter().map(|&key| key as u32))?, nodes })
+}
+
+struct Splitter<'a> {
+    team: &'a Team,
+    space: Option<(Dense<'a>, Metric<'a>)>,
+    rows: &'a [u32],
+    shape: Shape,
+}
+
+impl Splitter<'_> {
+    fn split(
+        &self,
+        keys: &mut [u64],
+        start: usize,
+        nodes: &mut Vec<Node>,
+        scratch: &mut Vec<f64>,
+    ) -> Result<()> {
+        let (at, end) = (nodes.len(), start + keys.len());
+        nodes.push(Node {
+            start: start as u32,
+            end: end as u32,
+            right: 0,
+            size: 1,
+            column: 0,
+            pivot: f64::NAN,
+        });
+        if keys.len() <= self.shape.leaf {
+            return Ok(());
+        }
+        self.team.check()?;
+        let mut middle = keys.len().div_ceil(self.shape.leaf).div_ceil(2) * self.shape.leaf;
+        if let Some((points, metric)) = self.space {
+            let column = self.widest_column(points, metric, keys, scratch);
+            middle = self.partition(points, column, keys, middle);
+            nodes[at].column = column as u32;
+            nodes[at].pivot = points.at(self.row(keys[middle]), column);
+        }
+        let is_large = keys.len() >= PARALLEL_ROWS;
+        let (left, right) = keys.split_at_mut(middle);
+        if is_large {
+            let mut later = Vec::new();
+            let (first, second) = self.team.join(
+                || self.split(left, start, nodes, scratch),
+                || self.split(right, start + middle, &mut later, &mut Vec::new()),
+            );
+            first.and(second)?;
+            nodes.append(&mut later);
+        } else {
+            self.split(left, start, nodes, scratch)?;
+            self.split(right, start + middle, nodes, scratch)?;
+        }
+        nodes[at].right = 1 + nodes[at + 1].size;
+        nodes[at].size = (nodes.len() - at) as u32;
+        Ok(())
+    }
+
+    fn row(&self, key: u64) -> u32 {
+        self.rows[key as u32 as usize]
+    }
+
+    /// The column with the largest mean absolute deviation in a sample, which one outlier sways less
+    /// than a range or a variance.
+    fn widest_column(&self, points: Dense, metric: Metric, keys: &[u64], scratch: &mut Vec<f64>) -> usize {
+        let count = (keys.len() / 4).clamp(1, MOST_SAMPLED);
+        let sample = || keys.iter().step_by(keys.len() / count).take(count).map(|&key| self.row(key));
+        scratch.clear();
+        scratch.resize(2 * points.width, 0.0);
+        let (means, spreads) = scratch.split_at_mut(points.width);
+        let share = 1.0 / count as f64;
+        for row in sample() {
+            with_row!(points, row, values => for (mean, &value) in means.iter_mut().zip(values) {
+                *mean += f64::from(value) * share;
+            });
+        }
+        for row in sample() {
+            with_row!(points, row, values => for ((spread, mean), &value) in spreads.iter_mut().zip(&*means).zip(values) {
+                *spread += (f64::from(value) - mean).abs() * share;
+            });
+        }
+        for (column, spread) in spreads.iter_mut().enumerate() {
+            *spread = spread.min(metric.reach(column) / 2.0);
+        }
+        (0..points.width).max_by(|&a, &b| spreads[a].total_cmp(&spreads[b])).unwrap_or(0)
+    }
+
+    /// Moves the rows that are lowest in `column` to the front, about `middle` of them, and says how many.
+    fn partition(&self, points: Dense, column: usize, keys: &mut [u64], middle: usize) -> usize {
+        // Measuring from one of the rows keeps 32 bits enough when the column has a large offset.
+        let origin = points.at(self.row(keys[keys.len() / 2]), column);
+        for key in keys.iter_mut() {
+            let bits = (points.at(self.row(*key), column) - origin).to_bits();
+            let ordered = bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+            *key = ordered >> 32 << 32 | u64::from(*key as u32);
+        }
+        let (below, &mut median, above) = keys.select_nth_unstable(middle);
+
+        // Cutting through a run of equal values leaves two overlapping boxes, so cut at its nearer end.
+        let ties = |keys: &[u64]| keys.iter().filter(|&&key| key >> 32 == median >> 32).count();
+        let unit = self.shape.unit;
+        let ends = [(middle - ties(below)).next_multiple_of(unit), (middle + 1 + ties(above)) / unit * unit];
+        let lopsided = (keys.len() / 16).max(1);
+        let allowed = ends.into_iter().filter(|end| (lopsided..keys.len() - lopsided).contains(end));
+        let is_tied = ends != [middle; 2];
+        let moved = allowed.min_by_key(|end| end.abs_diff(middle)).filter(|&end| is_tied && end != middle);
+        moved.map_or(middle, |end| {
+            keys.select_nth_unstable(end);
+            end
+        })
+    }
+}

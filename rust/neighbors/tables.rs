@@ -1,0 +1,150 @@
+//! Searches whose answers are arrays.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use super::{Candidate, Goal, Index, Queries, Request, Settings, Subset};
+use crate::error::{Error, Result, collected, filled};
+use crate::parallel::Team;
+
+/// Up to this k, a table of all ranks is small and cheaper than grouping the picks by row.
+const TABLE_UP_TO: usize = 32;
+const PICKS_A_TURN: usize = 1 << 14;
+
+/// `k` entries for each query, nearest first.
+pub struct Table {
+    pub rows: Vec<u32>,
+    /// Squared distances, if they were asked for.
+    pub distances: Vec<f64>,
+}
+
+/// A k-nearest search of `references` for `queries`.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    pub references: Subset<'a>,
+    pub queries: Queries<'a>,
+    pub k: usize,
+    pub settings: Settings<'a>,
+}
+
+/// Cells that threads fill in any order.
+pub fn cells<T: Default>(len: usize) -> Result<Vec<T>> {
+    collected(std::iter::repeat_with(T::default).take(len))
+}
+
+impl Search<'_> {
+    pub fn table(&self, team: &Team, with_distances: bool) -> Result<Table> {
+        let len = self.queries.subset.rows.len() * self.k;
+        let rows: Vec<AtomicU32> = cells(len)?;
+        let distances: Vec<AtomicU64> = cells(if with_distances { len } else { 0 })?;
+        self.run(team, |position, found| {
+            found.sort_unstable_by_key(|candidate| candidate.key());
+            for (at, candidate) in (position * self.k..).zip(&*found) {
+                rows[at].store(candidate.row, Relaxed);
+                if with_distances {
+                    distances[at].store(candidate.distance().to_bits(), Relaxed);
+                }
+            }
+        })?;
+        Ok(Table {
+            rows: rows.into_iter().map(AtomicU32::into_inner).collect(),
+            distances: distances.into_iter().map(|bits| f64::from_bits(bits.into_inner())).collect(),
+        })
+    }
+
+    /// For each pick `position * k + rank`, the query's row and its neighbour of that rank.
+    ///
+    /// Only the queries that are picked are searched, and for a large k only the picked ranks are selected.
+    pub fn pairs(
+        &self,
+        team: &Team,
+        picks: &[i64],
+        sources: &mut [u32],
+        neighbors: &mut [u32],
+    ) -> Result<()> {
+        let (k, rows) = (self.k, self.queries.subset.rows);
+        if k > TABLE_UP_TO {
+            return self.pairs_by_selection(team, picks, sources, neighbors);
+        }
+        // With three picks a row, 95% of the rows are drawn anyway.
+        let mut drawn = Vec::new();
+        let mut places = Vec::new();
+        if picks.len() < 3 * rows.len() {
+            places = filled(rows.len(), u32::MAX)?;
+            for &pick in picks {
+                places[pick as usize / k] = 0;
+            }
+            drawn =
+                collected(rows.iter().zip(&places).filter(|(_, place)| **place == 0).map(|(&row, _)| row))?;
+            places.iter_mut().filter(|place| **place == 0).zip(0..).for_each(|(place, at)| *place = at);
+        }
+        let table = self.only(if places.is_empty() { rows } else { &drawn }).table(team, false)?.rows;
+        let outputs = sources.chunks_mut(PICKS_A_TURN).zip(neighbors.chunks_mut(PICKS_A_TURN));
+        team.map(picks.chunks(PICKS_A_TURN).zip(outputs), |(picks, (sources, neighbors))| {
+            for ((&pick, source), neighbor) in picks.iter().zip(sources).zip(neighbors) {
+                let (position, rank) = (pick as usize / k, pick as usize % k);
+                let place = places.get(position).map_or(position, |&place| place as usize);
+                (*source, *neighbor) = (rows[position], table[place * k + rank]);
+            }
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    fn pairs_by_selection(
+        &self,
+        team: &Team,
+        picks: &[i64],
+        sources: &mut [u32],
+        neighbors: &mut [u32],
+    ) -> Result<()> {
+        let (k, rows) = (self.k, self.queries.subset.rows);
+        let mut sorted = collected(picks.iter().enumerate().map(|(at, &pick)| (pick as usize, at)))?;
+        team.sort(&mut sorted);
+        let groups = collected(sorted.chunk_by(|a, b| a.0 / k == b.0 / k))?;
+        let drawn = collected(groups.iter().map(|group| rows[group[0].0 / k]))?;
+        let found: Vec<AtomicU32> = cells(picks.len())?;
+        self.only(&drawn).run(team, |place, candidates| {
+            let group = groups[place];
+            select_ranks(candidates, group[0].0 / k * k, group, &found);
+        })?;
+        for (at, &pick) in picks.iter().enumerate() {
+            (sources[at], neighbors[at]) = (rows[pick as usize / k], found[at].load(Relaxed));
+        }
+        Ok(())
+    }
+
+    fn only<'a>(&'a self, rows: &'a [u32]) -> Search<'a> {
+        Search {
+            queries: Queries { subset: Subset { rows, ..self.queries.subset }, ..self.queries },
+            ..*self
+        }
+    }
+
+    /// Calls `deliver(position, candidates)` with the k nearest of each query, in no order.
+    pub fn run(&self, team: &Team, deliver: impl Fn(usize, &mut [Candidate]) + Sync) -> Result<()> {
+        let Self { references, queries, k, settings } = *self;
+        if k == 0 || k + usize::from(queries.are_members) > references.rows.len() {
+            return Err(Error::Invalid(format!(
+                "{} rows cannot give {k} neighbours.",
+                references.rows.len()
+            )));
+        }
+        if queries.subset.rows.is_empty() {
+            return Ok(());
+        }
+        let index = Index::build(team, references, k, queries.subset.rows.len(), settings)?;
+        let order = index.arrange(team, queries)?;
+        index.search(team, &Request { queries, order: &order, k, goal: Goal::Nearest, limits: None }, deliver)
+    }
+}
+
+/// Answers the ascending `(pick, output place)` pairs from `candidates`, whose nearest is pick `first`.
+fn select_ranks(candidates: &mut [Candidate], first: usize, wanted: &[(usize, usize)], found: &[AtomicU32]) {
+    let Some(&(pick, _)) = wanted.get(wanted.len() / 2) else { return };
+    let (nearer, chosen, farther) =
+        candidates.select_nth_unstable_by_key(pick - first, |candidate| candidate.key());
+    let (start, end) = (wanted.partition_point(|w| w.0 < pick), wanted.partition_point(|w| w.0 <= pick));
+    wanted[start..end].iter().for_each(|&(_, at)| found[at].store(chosen.row, Relaxed));
+    select_ranks(nearer, first, &wanted[..start], found);
+    select_ranks(farther, pick + 1, &wanted[end..], found);
+}

@@ -1,0 +1,279 @@
+//! One suite for every method and SIMD level, against a naive scan.
+
+use proptest::prelude::*;
+use rand::{RngExt, SeedableRng};
+use rand_distr::{Cauchy, StandardNormal};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::tables::Search;
+use super::{Candidate, Leaves, Metric, Queries, Settings, Subset, pairwise};
+use crate::parallel::on_threads;
+use crate::points::{Dense, Points, SEQUENTIAL_WIDTH, Sparse, Values};
+use crate::simd::{Level, levels};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    Normal,
+    Grid,
+    Copies,
+    Offset,
+    Outlier,
+    HeavyTails,
+    Unscaled,
+    FarClusters,
+    MostlyZero,
+    /// Rows at almost one distance from the origin, so that only the filter's margin separates them.
+    Shell,
+    Scaled(f64),
+}
+
+pub const KINDS: [Kind; 16] = [
+    Kind::Normal,
+    Kind::Grid,
+    Kind::Copies,
+    Kind::Offset,
+    Kind::Outlier,
+    Kind::HeavyTails,
+    Kind::Unscaled,
+    Kind::FarClusters,
+    Kind::MostlyZero,
+    Kind::Shell,
+    Kind::Scaled(1e-40),
+    Kind::Scaled(1e37),
+    Kind::Scaled(1e-161),
+    Kind::Scaled(1e-300),
+    Kind::Scaled(3e153),
+    Kind::Scaled(2e307),
+];
+
+/// The same rows in every storage.
+pub struct Sample {
+    width: usize,
+    double: Vec<f64>,
+    starts: Vec<i64>,
+    columns: Vec<i32>,
+    stored: Vec<f64>,
+    pub all: Vec<u32>,
+}
+
+impl Sample {
+    pub fn new(kind: Kind, rows: usize, width: usize, seed: u64) -> Self {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut double = Vec::new();
+        for row in 0..rows {
+            let (group, start) = (f64::from(rng.random_range(0..3)), double.len());
+            double.extend((0..width).map(|column| {
+                let normal: f64 = rng.sample(StandardNormal);
+                match kind {
+                    Kind::Grid => normal.round(),
+                    Kind::Copies if row % 50 != 0 => group,
+                    Kind::Offset if column == 0 => normal + 1.7e9,
+                    Kind::Outlier if row == 3 => normal * 1e30,
+                    Kind::HeavyTails => rng.sample(Cauchy::new(0.0, 1.0).unwrap()),
+                    Kind::Unscaled => normal * 10_f64.powi(column as i32 % 19 - 9),
+                    Kind::FarClusters => normal + group * group * 3e4,
+                    Kind::MostlyZero if normal.abs() < 1.7 => 0.0,
+                    Kind::Shell if row % 10 == 0 => normal * 1e-9,
+                    Kind::Scaled(scale) => normal * scale,
+                    _ => normal,
+                }
+            }));
+            if matches!(kind, Kind::Shell) && row % 10 != 0 {
+                let length = double[start..].iter().map(|value| value * value).sum::<f64>().sqrt();
+                double[start..].iter_mut().for_each(|value| *value /= length);
+            }
+        }
+        Self::from_values(double, width)
+    }
+
+    fn from_values(double: Vec<f64>, width: usize) -> Self {
+        let (mut starts, mut columns, mut stored) = (vec![0], Vec::new(), Vec::new());
+        for row in double.chunks(width) {
+            for (column, &value) in row.iter().enumerate().filter(|(_, value)| **value != 0.0) {
+                columns.push(column as i32);
+                stored.push(value);
+            }
+            starts.push(columns.len() as i64);
+        }
+        Self { width, all: (0..starts.len() as u32 - 1).collect(), double, starts, columns, stored }
+    }
+
+    pub fn dense(&self) -> Subset<'_> {
+        let points = Points::Dense(Dense { values: Values::Double(&self.double), width: self.width });
+        Subset { points, rows: &self.all }
+    }
+
+    pub fn sparse(&self) -> Subset<'_> {
+        let (starts, columns, values) = (&self.starts[..], &self.columns[..], &self.stored[..]);
+        Subset {
+            points: Points::Sparse(Sparse { starts, columns, values, width: self.width }),
+            rows: &self.all,
+        }
+    }
+}
+
+pub fn naive(references: Subset, queries: Queries, k: usize) -> Vec<Candidate> {
+    naive_by(references.rows, queries, k, |row, query| {
+        references.points.distance(row, &queries.subset.points, query)
+    })
+}
+
+fn naive_by(rows: &[u32], queries: Queries, k: usize, distance: impl Fn(u32, u32) -> f64) -> Vec<Candidate> {
+    let nearest = |&query: &u32| {
+        let others = rows.iter().filter(|&&row| !queries.are_members || row != query);
+        let mut all: Vec<_> = others.map(|&row| (distance(row, query), row)).collect();
+        all.sort_by(|a, b| a.partial_cmp(b).unwrap());
+        all.into_iter().take(k).map(|(distance, row)| Candidate::new(distance, row))
+    };
+    queries.subset.rows.iter().flat_map(nearest).collect()
+}
+
+fn found(search: Search, threads: usize) -> Vec<Candidate> {
+    let table = on_threads(threads, |team| search.table(team, true));
+    table.distances.iter().zip(table.rows).map(|(&distance, row)| Candidate::new(distance, row)).collect()
+}
+
+/// Searches `references` for `queries`, or for themselves, in every way.
+fn assert_every_method_is_exact(references: &Sample, queries: Option<&Sample>, k: usize) {
+    let (are_members, queries) = (queries.is_none(), queries.unwrap_or(references));
+    let expected = naive(references.dense(), Queries { subset: queries.dense(), are_members }, k);
+    for (threads, level) in (1..).zip(levels()) {
+        let automatic = Settings { level, ..Settings::new(Metric::Euclidean) };
+        let search = |references, subset, settings| {
+            found(Search { references, queries: Queries { subset, are_members }, k, settings }, threads)
+        };
+        assert!(search(references.sparse(), queries.sparse(), automatic) == expected, "sparse, {level:?}");
+        let usable = [Leaves::Filtered, Leaves::Exact]
+            .into_iter()
+            .take(1 + usize::from(references.width <= SEQUENTIAL_WIDTH));
+        for (leaves, sorted) in usable.flat_map(|leaves| [(leaves, true), (leaves, false)]) {
+            let settings = Settings { leaves: Some(leaves), sorted: Some(sorted), ..automatic };
+            let answer = search(references.dense(), queries.dense(), settings);
+            assert!(answer == expected, "{leaves:?}, sorted: {sorted}, {level:?}");
+        }
+    }
+}
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(0);
+    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+}
+
+#[test]
+fn every_method_is_exact_on_every_kind_of_data() {
+    for (kind, width) in KINDS.into_iter().zip([3, 9, 16, 21].into_iter().cycle()) {
+        println!("{kind:?}");
+        // More rows than a patch holds.
+        assert_every_method_is_exact(&Sample::new(kind, 1100, width, 0), None, 5);
+    }
+}
+
+#[test]
+fn single_precision_rows_are_measured_in_double() {
+    let single: Vec<f32> =
+        Sample::new(Kind::Offset, 500, 20, 0).double.iter().map(|&value| value as f32).collect();
+    let widened = Sample::from_values(single.iter().map(|&value| value.into()).collect(), 20);
+    let subset = Subset {
+        points: Points::Dense(Dense { values: Values::Single(&single), width: 20 }),
+        rows: &widened.all,
+    };
+    let queries = Queries { subset, are_members: true };
+    let search = Search { references: subset, queries, k: 4, settings: Settings::new(Metric::Euclidean) };
+    assert_eq!(found(search, 2), naive(widened.dense(), Queries { subset: widened.dense(), ..queries }, 4));
+}
+
+#[test]
+fn categorical_metrics_equal_their_definitions() {
+    let sample = Sample::new(Kind::Grid, 700, 6, 0);
+    let gaps = |a: u32, b: u32| -> Vec<f64> {
+        (0..6)
+            .map(|at| (sample.double[a as usize * 6 + at] - sample.double[b as usize * 6 + at]).abs())
+            .collect()
+    };
+    let caps = [f64::INFINITY, 0.5, f64::INFINITY, 0.5, 0.5, 0.5];
+    let capped = |a, b| gaps(a, b).iter().zip(caps).map(|(gap, cap)| (gap * gap).min(cap)).sum();
+    let grouped = |a, b| gaps(a, b).chunks(3).map(|group| group.iter().sum::<f64>().powi(2)).sum();
+    let queries = Queries { subset: sample.dense(), are_members: true };
+    let cases = [
+        (Metric::Capped(&caps), naive_by(&sample.all, queries, 5, capped)),
+        (Metric::Grouped(3), naive_by(&sample.all, queries, 5, grouped)),
+    ];
+    for (metric, expected) in cases {
+        for level in levels() {
+            let settings = Settings { level, ..Settings::new(metric) };
+            assert!(found(Search { references: sample.dense(), queries, k: 5, settings }, 2) == expected);
+        }
+    }
+}
+
+#[test]
+fn streamed_distances_equal_their_definitions() {
+    for kind in [Kind::Normal, Kind::MostlyZero, Kind::Offset, Kind::Copies] {
+        let sample = Sample::new(kind, 77, 19, 0);
+        let all = naive(sample.dense(), Queries { subset: sample.dense(), are_members: false }, 77);
+        let roots =
+            |candidates: &[Candidate]| candidates.iter().map(|found| found.distance().sqrt()).sum::<f64>();
+        let farthest: Vec<_> = all.chunks(77).map(|row| roots(&row[74..])).collect();
+        for subset in [sample.dense(), sample.sparse()] {
+            let mean = on_threads(2, |team| pairwise::mean_distance(team, subset, Level::new()));
+            assert!((mean / (roots(&all) / (77.0 * 76.0)) - 1.0).abs() < 1e-12);
+            assert_eq!(
+                on_threads(2, |team| pairwise::farthest_sums(team, subset, subset, 3, Level::new())),
+                farthest
+            );
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(96))]
+
+    #[test]
+    fn every_method_is_exact_at_any_shape(
+        kind in prop::sample::select(&KINDS[..]),
+        rows in 2_usize..200,
+        width in prop_oneof![1_usize..20, 20_usize..140],
+        share in 0.0..1.0_f64,
+        seed: u64,
+    ) {
+        let k = 1 + (share.powi(3) * (rows - 1) as f64) as usize;
+        assert_every_method_is_exact(&Sample::new(kind, rows, width, seed), None, k);
+    }
+
+    /// Queries from the grid's middle to far beyond its largest shift.
+    #[test]
+    fn the_margin_holds_at_any_distance(
+        kind in prop::sample::select(&KINDS[..10]),
+        width in 1_usize..70,
+        doublings in -30_i32..30,
+        seed: u64,
+    ) {
+        let queries = Sample::new(Kind::Scaled(2_f64.powi(doublings)), 40, width, !seed);
+        assert_every_method_is_exact(&Sample::new(kind, 150, width, seed), Some(&queries), 3);
+    }
+
+    /// Rows so much closer together than the grid's step that rounding alone orders their scores.
+    #[test]
+    fn the_margin_holds_below_the_grid_step(width in 1_usize..70, closeness in 3.0..6.0_f64, seed: u64) {
+        let mut values = Sample::new(Kind::Normal, 120, width, seed).double;
+        for at in 60 * width..values.len() {
+            values[at] = values[at % width] + values[at] * 10_f64.powf(-closeness);
+        }
+        assert_every_method_is_exact(&Sample::from_values(values, width), None, 2);
+    }
+
+    #[test]
+    fn picked_ranks_equal_the_table(k in 1_usize..90, count in 0_usize..500, seed: u64) {
+        let sample = Sample::new(Kind::Grid, 100, 3, seed);
+        let queries = Queries { subset: Subset { rows: &sample.all[20..], ..sample.dense() }, are_members: true };
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let picks: Vec<_> = (0..count).map(|_| rng.random_range(0..80 * k as i64)).collect();
+        let (mut sources, mut neighbors) = (vec![0; count], vec![0; count]);
+        let search = Search { references: sample.dense(), queries, k, settings: Settings::new(Metric::Euclidean) };
+        on_threads(2, |team| search.pairs(team, &picks, &mut sources, &mut neighbors));
+        let table = naive(sample.dense(), queries, k);
+        for (at, &pick) in picks.iter().enumerate() {
+            prop_assert_eq!((sources[at], neighbors[at]), (20 + pick as u32 / k as u32, table[pick as usize].row));
+        }
+    }
+}
