@@ -3,7 +3,10 @@
 #[cfg(feature = "python")]
 mod bindings;
 pub mod error;
+pub mod levels;
 pub mod neighbors;
 pub mod parallel;
 pub mod points;
+pub mod selection;
 pub mod simd;
+pub mod synthesis;

@@ -1,15 +1,21 @@
 //! The private module `fastsmote._fastsmote`: converts arguments, releases the GIL and calls a kernel.
 
-// PyO3 hands over its arguments by value, and Python callers name them.
-#![allow(clippy::needless_pass_by_value, clippy::too_many_arguments)]
+// A binding takes the arguments of its kernel one by one.
+#![allow(clippy::too_many_arguments)]
 
 mod call;
+mod levels;
+mod neighbors;
 mod points;
+mod views;
+mod writing;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 fn _fastsmote(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    Ok(())
+    levels::register(module)?;
+    neighbors::register(module)?;
+    writing::register(module)
 }

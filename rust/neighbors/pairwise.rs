@@ -44,7 +44,7 @@ pub fn farthest_sums(
         farthest.clear();
         let mut floor = -1.0;
         for (start, chunk) in (0..).step_by(8).zip(squares.chunks(8)) {
-            if chunk.iter().fold(false, |any, &square| any | (square > floor)) {
+            if chunk.iter().filter(|&&square| square > floor).count() > 0 {
                 for (at, &square) in (start..).zip(chunk) {
                     if square > floor {
                         farthest.insert(farthest.partition_point(|other| other.0 >= square), (square, at));

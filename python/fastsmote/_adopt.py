@@ -1,0 +1,63 @@
+"""Samplers that are parameters of other samplers."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from fastsmote._parts import Copies, Literals, Part
+from fastsmote._sampler import Sampler
+from fastsmote._tables import Table, read_table
+from fastsmote._target import Target
+from fastsmote._types import Positions
+
+
+def replacements() -> dict[type, type]:
+    """For each of imbalanced-learn's samplers, our class of the same name."""
+    import fastsmote
+
+    ours = (getattr(fastsmote, name) for name in fastsmote.__all__)
+    samplers = [cls for cls in ours if isinstance(cls, type) and issubclass(cls, Sampler)]
+    return {base: cls for cls in samplers for base in cls.__bases__ if base.__name__ == cls.__name__}
+
+
+def adopt(sampler: Any, n_jobs: int | None) -> Any:
+    """A fresh copy of `sampler`, as our class if it is one of imbalanced-learn's, within `n_jobs` threads."""
+    copy = clone(sampler)
+    if not isinstance(copy, Sampler) and (ours := replacements().get(type(copy))):
+        copy = ours(**copy.get_params(deep=False))
+    if isinstance(copy, Sampler) and copy.n_jobs is None:
+        copy.n_jobs = n_jobs
+    return copy
+
+
+def _makes_plans(sampler: Any) -> bool:
+    """False for a user's subclass that brings its own algorithm, which only `fit_resample` reaches."""
+    hooks = ("fit_resample", "_fit_resample")
+    return all(getattr(type(sampler), name, None) is getattr(Sampler, name) for name in hooks)
+
+
+def kept_by(cleaner: Any, table: Table, target: Target) -> Positions:
+    """The rows that `cleaner` keeps."""
+    if _makes_plans(cleaner):
+        cleaner._run(table, target)
+    else:
+        cleaner.fit_resample(table.matrix(), target.labels())
+    return np.asarray(cleaner.sample_indices_, np.int64)
+
+
+def grown_by(sampler: Any, table: Table, target: Target) -> list[Part]:
+    """The parts of the plan of an over-sampler, whose result starts with the input rows."""
+    if _makes_plans(sampler):
+        return list(sampler._run(table, target)._parts)
+    real = table.dense_matrix()
+    X, y = sampler.fit_resample(table.matrix(), target.labels())
+    values, labels = (
+        read_table(X, table.workers).dense_matrix()[table.n_rows :],
+        np.asarray(y)[table.n_rows :],
+    )
+    new = (
+        Literals(example=row, values=values[labels == label], origin=real[row])
+        for label, row in zip(target.classes, target.examples, strict=True)
+    )
+    return [Copies(range(table.n_rows)), *new]

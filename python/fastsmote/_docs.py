@@ -1,0 +1,51 @@
+"""The docstring entries that many samplers share, and the public path that each class pickles under."""
+
+from collections.abc import Callable
+from string import Template
+from textwrap import indent
+from typing import TypeVar
+
+T = TypeVar("T", bound=type)
+
+_ENTRIES = {
+    "over_strategy": """sampling_strategy : str, float, dict or callable, default="auto"
+    Which classes grow. "auto" and "not majority", "minority", "not minority" and "all" bring the named
+    classes up to the largest. A float is the wanted ratio of two classes. A dict gives each class's
+    final count, and a callable makes one from y.""",
+    "under_strategy": """sampling_strategy : str, float, dict or callable, default="auto"
+    Which classes shrink. "auto" and "not minority", "majority", "not majority" and "all" bring the named
+    classes down to the smallest. A float is the wanted ratio of two classes. A dict gives each class's
+    final count, and a callable makes one from y.""",
+    "clean_strategy": """sampling_strategy : str or list, default="auto"
+    Which classes may lose rows: "auto" and "not minority", "majority", "not majority", "all", or a list.""",
+    "random_state": """random_state : int, RandomState or Generator, default=None
+    An int gives the same result on every call.""",
+    "n_jobs": """n_jobs : int, default=None
+    Threads. None means all that are available. The result never depends on it.""",
+    "neighbor_object": "Or an object with `kneighbors`, whose `n_neighbors` also counts the row itself.",
+    "categorical_features": """Column names, positions or a mask.
+    "auto" takes a data frame's category, enum and text columns. A missing category is a level of its own.""",
+    "fitted": """sampling_strategy_ : dict
+    For each targeted class, the rows to add or to keep.
+n_features_in_ : int
+feature_names_in_ : ndarray of str
+    Only if X had text column names.""",
+    "sample_indices": """sample_indices_ : ndarray of int
+    The input position of each result row.""",
+}
+
+
+def public(module: str) -> Callable[[T], T]:
+    """Fill the `$entries` of a class's docstring, and make `module` its home, so that files can move."""
+
+    def publish(cls: T) -> T:
+        doc = cls.__doc__ or ""
+        # Python 3.13 strips the indentation of docstrings.
+        margin = "    " if "\n    Examples\n" in doc else ""
+        cls.__doc__ = Template(doc).substitute(
+            {name: indent(text, margin).lstrip() for name, text in _ENTRIES.items()}
+        )
+        cls.__module__ = module
+        return cls
+
+    return publish

@@ -1,0 +1,83 @@
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from fastsmote._parts import Gaussians
+from fastsmote._points import Csr, Points
+from fastsmote._threads import Workers
+from fastsmote._types import Array, Codes, Floats, Mask, Positions, Rows
+
+_Blocks: TypeAlias = Sequence[Array]
+_Moves: TypeAlias = tuple[Codes, Codes, Floats, Floats | None, bool]
+
+__all__ = [
+    "__version__",
+    "all_finite",
+    "break_ties",
+    "condense",
+    "copy_rows",
+    "displace",
+    "draw_gaussians",
+    "farthest_sums",
+    "interior",
+    "interpolate",
+    "interpolate_sparse",
+    "leading_votes",
+    "mean_distance",
+    "nearest",
+    "number_levels",
+    "picked_pairs",
+    "widen_rows",
+]
+__version__: str
+
+def number_levels(
+    keys: Array, rank: Callable[[Positions], Positions], codes: Codes, workers: Workers
+) -> Positions: ...
+def leading_votes(codes: Codes, voters: Codes, workers: Workers) -> tuple[Codes, Codes]: ...
+def break_ties(starts: Codes, codes: Codes, lists: Codes, shuffle: Positions) -> Codes: ...
+def nearest(
+    points: Points,
+    references: Positions | None,
+    others: Points | None,
+    queries: Positions | None,
+    k: int,
+    metric: Floats | int | None,
+    with_distances: bool,
+    workers: Workers,
+) -> tuple[Codes, Floats]: ...
+def picked_pairs(
+    points: Points,
+    queries: Positions | None,
+    k: int,
+    picks: Positions,
+    sources: Codes,
+    neighbors: Codes,
+    workers: Workers,
+) -> None: ...
+def mean_distance(points: Points, workers: Workers) -> float: ...
+def farthest_sums(
+    points: Points, references: Positions, queries: Positions, k: int, workers: Workers
+) -> Floats: ...
+def interior(
+    points: Points, own: Positions, others: Positions, both: bool, k: int, workers: Workers
+) -> Mask: ...
+def condense(
+    points: Points,
+    candidates: Positions,
+    store: Positions,
+    is_own: Mask,
+    k: int,
+    needed: int,
+    workers: Workers,
+) -> Codes: ...
+def all_finite(inputs: _Blocks, workers: Workers) -> bool: ...
+def copy_rows(inputs: _Blocks, outputs: _Blocks, rows: Rows, workers: Workers) -> None: ...
+def widen_rows(inputs: _Blocks, outputs: _Blocks, rows: Rows, workers: Workers) -> None: ...
+def interpolate(inputs: _Blocks, outputs: _Blocks, moves: _Moves, workers: Workers) -> None: ...
+def displace(
+    inputs: _Blocks, outputs: _Blocks, sources: Positions, offsets: Floats, workers: Workers
+) -> None: ...
+def draw_gaussians(inputs: _Blocks, outputs: _Blocks, laws: Gaussians, workers: Workers) -> None: ...
+def interpolate_sparse(
+    matrix: Csr, moves: _Moves, counts: Positions, output: tuple[Array, Array] | None, workers: Workers
+) -> None: ...

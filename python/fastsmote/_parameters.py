@@ -1,0 +1,53 @@
+"""Parameter checks. All use of scikit-learn's private API is here: subclassing imbalanced-learn forces it."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
+
+Constraints = dict[str, list[Any]]
+
+N_JOBS = [Integral, None]
+RANDOM_STATE = ["random_state", np.random.Generator]
+NEIGHBORS = [Interval(Integral, 1, None, closed="left"), HasMethods(["kneighbors", "kneighbors_graph"])]
+
+_SIMPLE = (type(None), bool, int, float, str)
+_MOST_REMEMBERED = 1024
+_seen_valid: set[tuple[Any, ...]] = set()
+
+
+def constraints(parent: Any, **changes: list[Any]) -> Constraints:
+    """The constraints of an imbalanced-learn class, with `n_jobs`, NumPy's `Generator` and `changes`."""
+    inherited = parent._parameter_constraints
+    seeds = {"random_state": RANDOM_STATE} if "random_state" in inherited else {}
+    return {**inherited, "n_jobs": N_JOBS, **seeds, **changes}
+
+
+def integers_from(least: int) -> Any:
+    return Interval(Integral, least, None, closed="left")
+
+
+def reals(least: float, most: float | None = None) -> Any:
+    return Interval(Real, least, most, closed="left" if most is None else "both")
+
+
+def one_of(*names: str) -> Any:
+    return StrOptions(set(names))
+
+
+def having(*methods: str) -> Any:
+    return HasMethods(list(methods))
+
+
+def validate(estimator: Any) -> None:
+    """Run scikit-learn's check, unless these plain values passed before: it takes as long as a small call."""
+    values = [getattr(estimator, name, None) for name in estimator._parameter_constraints]
+    kinds = [type(value) for value in values]
+    key = (type(estimator), *values, *kinds) if all(kind in _SIMPLE for kind in kinds) else None
+    if key not in _seen_valid:
+        estimator._validate_params()
+        if len(_seen_valid) >= _MOST_REMEMBERED:
+            _seen_valid.clear()
+        if key is not None:
+            _seen_valid.add(key)

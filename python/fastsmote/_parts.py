@@ -1,0 +1,329 @@
+"""The runs of result rows that a plan is made of, one class for each way to make a row.
+
+A part knows its rows' origins and can fill numeric blocks. It knows nothing of containers.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from fastsmote import _fastsmote
+from fastsmote._random import Normals
+from fastsmote._threads import Workers
+from fastsmote._types import Array, Codes, Floats, Positions, Rows, as_index, as_positions, pick
+
+#: Cells of a temporary that is made a slice at a time: 8 MB of floats.
+CELLS_A_SLICE = 1 << 20
+
+Blocks = Sequence[Array]
+
+
+def slices(n_rows: int, width: int, least_rows: int = 1) -> Iterator[range]:
+    size = max(least_rows, CELLS_A_SLICE // width)
+    return (range(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
+
+
+def gather(inputs: Blocks, rows: Rows, workers: Workers) -> list[Array]:
+    outputs = [np.empty((len(rows), block.shape[1]), block.dtype) for block in inputs]
+    _fastsmote.copy_rows(inputs, outputs, rows, workers)
+    return outputs
+
+
+class Part(ABC):
+    is_synthetic: ClassVar[bool] = False
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, rows: Rows) -> Self:
+        """The part that has only these of its rows."""
+
+    @abstractmethod
+    def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
+        """Write the rows into `outputs`, given the table's numeric columns as `inputs`."""
+
+    @abstractmethod
+    def source(self) -> Positions: ...
+
+    def neighbor(self) -> Positions:
+        return np.full(len(self), -1, np.int64)
+
+    def step(self) -> Floats:
+        return np.zeros(len(self))
+
+    def donors(self, column: int) -> Positions:
+        """The input rows that supply a column which is copied instead of computed."""
+        return self.source()
+
+
+def spans(parts: Sequence[Part]) -> Iterator[tuple[Part, slice]]:
+    """Each part, with its place in the result."""
+    start = 0
+    for part in parts:
+        yield part, slice(start, start + len(part))
+        start += len(part)
+
+
+@dataclass
+class Copies(Part):
+    """Input rows, bit for bit."""
+
+    rows: Rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, rows=pick(self.rows, rows))
+
+    def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
+        _fastsmote.copy_rows(inputs, outputs, self.rows, workers)
+
+    def source(self) -> Positions:
+        return as_positions(self.rows)
+
+
+@dataclass
+class Repeats(Part):
+    """One input row many times: the label of a class's new rows."""
+
+    row: int
+    count: int
+
+    def __len__(self) -> int:
+        return self.count
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, count=len(rows))
+
+    def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
+        for block, output in zip(inputs, outputs, strict=True):
+            output[:] = block[self.row]
+
+    def source(self) -> Positions:
+        return np.full(self.count, self.row, np.int64)
+
+
+class Category(NamedTuple):
+    """New row `i` takes its value in a categorical column from the input row `rows[picks[i]]`."""
+
+    rows: Positions
+    picks: Array
+
+
+@dataclass(kw_only=True)
+class Synthetic(Part):
+    """New rows of one class."""
+
+    is_synthetic: ClassVar[bool] = True
+
+    #: An input row that has the class's label.
+    example: int
+    #: The categorical columns, which `fill` leaves out.
+    categories: dict[int, Category] = field(default_factory=dict)
+
+    def take(self, rows: Rows) -> Self:
+        categories = {j: Category(c.rows, c.picks[as_index(rows)]) for j, c in self.categories.items()}
+        return replace(self._take(rows), categories=categories)
+
+    @abstractmethod
+    def _take(self, rows: Rows) -> Self: ...
+
+    def donors(self, column: int) -> Positions:
+        rows, picks = self.categories[column]
+        return rows.take(picks)
+
+    def inputs(self) -> Positions:
+        """Every input row that writing the part reads, with repeats."""
+        rows = np.concatenate(
+            [[self.example], self.source(), self.neighbor(), *map(self.donors, self.categories)]
+        )
+        return rows[rows >= 0]
+
+    def renumbered(self, kept: Positions) -> Self:
+        """The same part for the table of only the rows `kept`, which ascend and include its `inputs`."""
+        categories = {j: Category(kept.searchsorted(c.rows), c.picks) for j, c in self.categories.items()}
+        return replace(
+            self._renumbered(kept), example=int(kept.searchsorted(self.example)), categories=categories
+        )
+
+    def _renumbered(self, kept: Positions) -> Self:
+        return self
+
+
+@dataclass(kw_only=True)
+class Interpolations(Synthetic):
+    """source + step * (neighbour - source)."""
+
+    #: The input positions that `sources` and `neighbors` count in; None if they are positions already.
+    parents: Positions | None
+    sources: Codes
+    neighbors: Codes
+    steps: Floats
+    #: Borderline-2 scales the difference, with a rounding of its own, before the step does.
+    dampings: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def _take(self, rows: Rows) -> Self:
+        at = as_index(rows)
+        dampings = None if self.dampings is None else self.dampings[at]
+        return replace(
+            self,
+            sources=self.sources[at],
+            neighbors=self.neighbors[at],
+            steps=self.steps[at],
+            dampings=dampings,
+        )
+
+    def _renumbered(self, kept: Positions) -> Self:
+        sources, neighbors = (
+            kept.searchsorted(rows).astype(np.uint32) for rows in (self.source(), self.neighbor())
+        )
+        return replace(self, parents=None, sources=sources, neighbors=neighbors)
+
+    def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
+        is_single = all(block.dtype == np.float32 for block in inputs)
+        if self.parents is not None and len(self) > 2 * len(self.parents):
+            # Each parent is read many times, and a compact copy of them stays in the cache.
+            inputs = gather(inputs, self.parents, workers)
+            moves = (self.sources, self.neighbors, self.steps, self.dampings, is_single)
+        else:
+            moves = self.moves(is_single)
+        _fastsmote.interpolate(inputs, outputs, moves, workers)
+
+    def moves(self, is_single: bool) -> tuple[Codes, Codes, Floats, Floats | None, bool]:
+        """The kernels' description of the rows, in input positions."""
+        sources, neighbors = self.source().astype(np.uint32), self.neighbor().astype(np.uint32)
+        return sources, neighbors, self.steps, self.dampings, is_single
+
+    def source(self) -> Positions:
+        return self._positions(self.sources)
+
+    def neighbor(self) -> Positions:
+        return self._positions(self.neighbors)
+
+    def step(self) -> Floats:
+        return self.steps if self.dampings is None else self.steps * self.dampings
+
+    def _positions(self, rows: Codes) -> Positions:
+        return rows.astype(np.int64) if self.parents is None else self.parents.take(rows)
+
+
+@dataclass(kw_only=True)
+class Gaussians(Synthetic):
+    """Draws from local Gaussians, numbered centre by centre. A row depends on its number and the seed."""
+
+    #: The class's rows, and their input positions.
+    points: Array
+    parents: Positions
+    #: For each drawn centre, itself and then its neighbours, as rows of `points`.
+    neighborhoods: Codes
+    #: For each drawn centre, the number just past its last row.
+    ends: Positions
+    covariance_scale: float
+    shrinkage: float
+    seed: int
+    numbers: Rows
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def _take(self, rows: Rows) -> Self:
+        return replace(self, numbers=pick(self.numbers, rows))
+
+    def _renumbered(self, kept: Positions) -> Self:
+        return replace(self, parents=kept.searchsorted(self.parents))
+
+    def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
+        _fastsmote.draw_gaussians(inputs, outputs, self, workers)
+
+    def source(self) -> Positions:
+        centres = np.searchsorted(self.ends, as_positions(self.numbers), side="right")
+        return np.take(self.parents, self.neighborhoods[:, 0].take(centres))
+
+
+@dataclass(kw_only=True)
+class Jitters(Synthetic):
+    """source + scale * a standard normal, in each column."""
+
+    sources: Positions
+    scales: Array
+    normals: Normals
+    numbers: Rows
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def _take(self, rows: Rows) -> Self:
+        return replace(self, sources=self.sources[as_index(rows)], numbers=pick(self.numbers, rows))
+
+    def _renumbered(self, kept: Positions) -> Self:
+        return replace(self, sources=kept.searchsorted(self.sources))
+
+    def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
+        for rows in slices(len(self), len(self.scales)):
+            at, offsets = as_index(rows), self.normals.rows(pick(self.numbers, rows))
+            offsets *= self.scales
+            # A float32 array has a float64 result, as in imbalanced-learn.
+            sources = gather(inputs, self.sources[at], workers)
+            sources = [
+                block.astype(out.dtype, copy=False) for block, out in zip(sources, outputs, strict=True)
+            ]
+            _fastsmote.displace(sources, [out[at] for out in outputs], np.arange(len(rows)), offsets, workers)
+
+    def source(self) -> Positions:
+        return self.sources
+
+
+@dataclass(kw_only=True)
+class Votes(Synthetic):
+    """Rows that have only categorical columns."""
+
+    sources: Positions
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def _take(self, rows: Rows) -> Self:
+        return replace(self, sources=self.sources[as_index(rows)])
+
+    def _renumbered(self, kept: Positions) -> Self:
+        return replace(self, sources=kept.searchsorted(self.sources))
+
+    def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
+        assert not inputs
+
+    def source(self) -> Positions:
+        return self.sources
+
+
+@dataclass(kw_only=True)
+class Literals(Synthetic):
+    """Rows given as floats, such as centroids, which start from no input row."""
+
+    values: Array
+    #: The example row in the same floats. Integer columns are written relative to it, to stay exact.
+    origin: Array
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def _take(self, rows: Rows) -> Self:
+        return replace(self, values=self.values[as_index(rows)])
+
+    def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
+        is_float = np.repeat(
+            [block.dtype.kind == "f" for block in inputs], [block.shape[1] for block in inputs]
+        )
+        offsets = np.ascontiguousarray(self.values - np.where(is_float, 0.0, self.origin), np.float64)
+        bases = [block[[self.example]] * (block.dtype.kind != "f") for block in inputs]
+        _fastsmote.displace(bases, outputs, np.zeros(len(self), np.int64), offsets, workers)
+
+    def source(self) -> Positions:
+        return np.full(len(self), -1, np.int64)

@@ -1,0 +1,167 @@
+"""The one `fit_resample`: read once, plan, write once."""
+
+import warnings
+from abc import abstractmethod
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from imblearn.base import BaseSampler
+
+from fastsmote import _parameters
+from fastsmote._parts import Copies, Part
+from fastsmote._plan import Plan, require_result_memory
+from fastsmote._strategy import CLEAN, OVER, resolve
+from fastsmote._tables import Table, read_table
+from fastsmote._tables.base import Columns, UnusableColumn, require_memory
+from fastsmote._target import Target
+from fastsmote._threads import Workers, workers
+from fastsmote._types import Positions
+
+#: Kernels number rows with 32 bits, and keep one number for "none".
+MOST_ROWS = 2**32 - 2
+#: What the random draws of a new row take while they are made, and the count from which that matters.
+_DRAW_BYTES = 24
+_FEW_DRAWS = 1 << 24
+
+
+@dataclass
+class Job:
+    """The validated input of one call."""
+
+    table: Table
+    target: Target
+    #: For each targeted class code, in order: the rows to add, or to keep. Cleaners use only the keys.
+    wanted: dict[int, int]
+
+    @property
+    def workers(self) -> Workers:
+        return self.table.workers
+
+    def to_grow(self) -> list[tuple[int, int]]:
+        """The classes that get new rows, and how many."""
+        return [(code, count) for code, count in self.wanted.items() if count]
+
+    def plan(self, parts: Sequence[Part], keeps_index: bool = False) -> Plan:
+        return Plan(self.table, self.target, parts, keeps_index)
+
+    def extended(self, parts: Sequence[Part]) -> Plan:
+        """The plan of all input rows, followed by `parts`."""
+        return self.plan([Copies(range(self.table.n_rows)), *parts])
+
+
+class Sampler(BaseSampler):
+    """Comes before imbalanced-learn's class of the same name among the bases, and replaces all its work."""
+
+    _parameter_constraints: ClassVar[_parameters.Constraints]
+    #: What to suggest for a column that holds no numbers.
+    _for_other_columns = "Encode or drop the column, or use RandomUnderSampler, which takes any column."
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Check the input and set `sampling_strategy_`. To resample, use `fit_resample`."""
+        self._read(X, y)
+        return self
+
+    def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
+        """Return the resampled X and y, each in the container and column types that it came in."""
+        if type(self)._fit_resample is not Sampler._fit_resample:
+            # A user's subclass hooks in where imbalanced-learn tells it to.
+            result: tuple[Any, Any] = super().fit_resample(X, y, **params)
+            return result
+        return Sampler._fit_resample(self, X, y, **params)
+
+    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        job = self._read(X, y)
+        if self._sampling_type == OVER:
+            require_result_memory(job.table, job.table.n_rows + sum(job.wanted.values()))
+        return self._plan(job).resample()
+
+    def plan(self, X: Any, y: Any) -> Plan:
+        """Decide the result's rows without writing them, to trace them, carry weights or stream batches."""
+        return self._plan(self._read(X, y))
+
+    @abstractmethod
+    def _plan(self, job: Job) -> Plan:
+        """The sampler's algorithm."""
+
+    def _run(self, table: Table, target: Target) -> Plan:
+        """Plan for input that another sampler has read."""
+        _parameters.validate(self)
+        return self._plan(self._admit(table, target))
+
+    def _read(self, X: Any, y: Any) -> Job:
+        _parameters.validate(self)
+        team = workers(self.n_jobs)
+        return self._admit(read_table(X, team), Target.read(y, team))
+
+    def _admit(self, table: Table, target: Target) -> Job:
+        """Check that the sampler can serve this input, and set the attributes that describe it."""
+        wanted = self._wanted(target)
+        n_new = sum(wanted.values()) if self._sampling_type == OVER else 0
+        if table.n_rows + n_new > MOST_ROWS:
+            raise ValueError(
+                f"The result would have {table.n_rows + n_new:,} rows, but the limit is {MOST_ROWS:,}. "
+                "Ask for fewer with sampling_strategy."
+            )
+        if n_new > _FEW_DRAWS:
+            require_memory(n_new * _DRAW_BYTES, f"A plan of {n_new:,} new rows")
+
+        self.n_features_in_ = table.n_columns
+        if table.names is not None and all(isinstance(name, str) for name in table.names):
+            self.feature_names_in_ = np.array(table.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        self._check_columns(table)
+        if len(target) != table.n_rows:
+            raise ValueError(
+                f"Found input variables with inconsistent numbers of samples: X has {table.n_rows} rows and "
+                f"y has {len(target)} labels. Pass one label for each row."
+            )
+        return Job(table, target, wanted)
+
+    def _wanted(self, target: Target) -> dict[int, int]:
+        wanted = resolve(self.sampling_strategy, target, self._sampling_type)
+        self.sampling_strategy_ = OrderedDict((target.classes[code], count) for code, count in wanted.items())
+        return wanted
+
+    def _check_columns(self, table: Table) -> None:
+        self._require_numbers(table)
+
+    def _require_numbers(self, table: Table, columns: Columns = None) -> None:
+        try:
+            table.require_numbers(columns)
+        except UnusableColumn as error:
+            advice = self._for_other_columns
+            if error.is_missing:
+                advice = "Impute or drop those rows, or use a random sampler, which carries any value."
+            raise ValueError(f"{error} {type(self).__name__} needs finite numbers there. {advice}") from None
+
+
+class Selector(Sampler):
+    """A sampler that only chooses among the input rows."""
+
+    _keeps_index = False
+
+    def _plan(self, job: Job) -> Plan:
+        self.sample_indices_ = self._select(job)
+        if self._sampling_type == CLEAN:
+            kept = np.bincount(job.target.codes[self.sample_indices_], minlength=len(job.target.counts))
+            for code in np.flatnonzero(kept == 0).tolist():
+                warnings.warn(
+                    f"{type(self).__name__} removed every row of {job.target.name(code)}. "
+                    "To protect it, leave it out of sampling_strategy.",
+                    stacklevel=4,
+                )
+        return job.plan([Copies(self.sample_indices_.copy())], self._keeps_index)
+
+    @abstractmethod
+    def _select(self, job: Job) -> Positions:
+        """The rows that stay, in the order of the result."""
+
+
+def class_by_class(job: Job, choose: Callable[[int, Positions], Positions]) -> Positions:
+    """Each class's rows in turn: `choose(code, rows)` of a targeted class, and all of any other."""
+    every = ((code, job.target.rows_of(code)) for code in range(len(job.target.counts)))
+    return np.concatenate([choose(code, rows) if code in job.wanted else rows for code, rows in every])

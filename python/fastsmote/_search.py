@@ -1,0 +1,167 @@
+"""The neighbour questions that samplers ask, answered by our engine or by a user's own object."""
+
+import copy
+from collections.abc import Collection
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from fastsmote import _fastsmote
+from fastsmote._points import as_points
+from fastsmote._sampler import Job
+from fastsmote._threads import Workers
+from fastsmote._types import Codes, Floats, Mask, Matrix, Positions
+from fastsmote.neighbors import NearestNeighbors
+
+#: None is Euclidean. An array caps each column's square, and an int groups columns; see `metric.rs`.
+Metric = Floats | int | None
+
+#: A verdict builds two trees for its class. Smaller classes do better to share one tree and list neighbours.
+_SHARE_WORTH_A_VERDICT = 0.25
+
+
+class Search:
+    """A `k_neighbors`-like parameter. Rows are positions in `points`; a list that is None means all."""
+
+    def __init__(self, setting: Any, name: str, job: Job, counts_itself: bool = True, **params: Any) -> None:
+        """An object's `n_neighbors` includes the row itself if `counts_itself`, as in imbalanced-learn."""
+        is_count = isinstance(setting, Integral)
+        self.estimator = NearestNeighbors(int(setting) + counts_itself) if is_count else clone(setting)
+        if params:
+            self.estimator.set_params(**{key: params[key] for key in params if hasattr(self.estimator, key)})
+        self.is_ours = type(self.estimator) is NearestNeighbors
+        self.k = int(self.estimator.n_neighbors) - counts_itself
+        self._name, self._job, self._counts_itself = name, job, counts_itself
+        if self.k < 1:
+            raise ValueError(
+                f"{name} has n_neighbors={self.estimator.n_neighbors}, which leaves no neighbour."
+            )
+
+    @property
+    def workers(self) -> Workers:
+        return self._job.workers
+
+    def with_k(self, k: int) -> "Search":
+        search = copy.copy(self)
+        search.k = k
+        return search
+
+    def require_rows(self, n_rows: int, code: int | None = None) -> None:
+        """Fail unless `n_rows`, of one class or of the whole table, are enough to search."""
+        if n_rows < (needed := self.k + self._counts_itself):
+            most = n_rows - self._counts_itself
+            advice = f"Set {self._name} to {most} or less" if most > 0 else "Use a random sampler"
+            raise ValueError(
+                f"Expected n_neighbors <= n_samples_fit, but {self._name}={self.k} needs {needed} rows and "
+                f"{'X' if code is None else self._job.target.name(code)} has {n_rows}. {advice}"
+                f"{'' if code is None else ', or leave the class out of sampling_strategy'}."
+            )
+
+    def nearest(
+        self,
+        points: Matrix,
+        queries: Positions | None = None,
+        references: Positions | None = None,
+        metric: Metric = None,
+    ) -> Codes:
+        """The k nearest `references` of each query, which is one of them and never its own neighbour."""
+        if self.is_ours:
+            found = _fastsmote.nearest(
+                as_points(points), references, None, queries, self.k, metric, False, self.workers
+            )
+            return found[0].reshape(-1, self.k)
+        queries = np.arange(points.shape[0]) if queries is None else queries
+        rows = self._ask(points, references, points[queries], self.k + 1)[1]
+        # A twin can stand before the row itself, or push it off the list.
+        is_self = rows == queries[:, None]
+        is_self[:, -1] |= ~is_self.any(axis=1)
+        return rows.compress(~is_self.ravel()).reshape(-1, self.k)
+
+    def nearest_to(
+        self, points: Matrix, queries: Positions, references: Positions, k: int | None = None
+    ) -> tuple[Floats, Codes]:
+        """The distances and rows of the nearest `references`, where a query may find itself."""
+        k = k or self.k
+        if not self.is_ours:
+            return self._ask(points, references, points[queries], k)
+        native = as_points(points)
+        rows, squares = _fastsmote.nearest(native, references, native, queries, k, None, True, self.workers)
+        return np.sqrt(squares, out=squares).reshape(-1, k), rows.reshape(-1, k)
+
+    def pairs(
+        self, points: Matrix, picks: Positions, queries: Positions | None = None
+    ) -> tuple[Codes, Codes]:
+        """For each pick `i * k + rank`: query `i`, and its neighbour of that rank."""
+        if not self.is_ours:
+            places = picks // self.k
+            seeds = places if queries is None else queries[places]
+            return seeds.astype(np.uint32), self.nearest(points, queries).ravel()[picks]
+        sources, neighbors = np.empty((2, len(picks)), np.uint32)
+        _fastsmote.picked_pairs(as_points(points), queries, self.k, picks, sources, neighbors, self.workers)
+        return sources, neighbors
+
+    def strangers(self, whole: Matrix, groups: list[Positions]) -> list[Positions]:
+        """For each row of each group, how many of its k nearest in the whole table have another class."""
+        if not groups:
+            return []
+        self.require_rows(whole.shape[0])
+        codes, queries = self._job.target.codes, np.concatenate(groups)
+        counts = (codes.take(self.nearest(whole, queries)) != codes[queries, None]).sum(axis=1)
+        return np.split(counts, np.cumsum([len(group) for group in groups])[:-1])
+
+    def interior(self, whole: Matrix, judged: Collection[int], members: Positions | None = None) -> Mask:
+        """Which `members` of the `judged` classes have only their own class among their k nearest members."""
+        codes = self._job.target.codes
+        is_member = (
+            np.ones(len(codes), bool) if members is None else np.bincount(members, minlength=len(codes)) > 0
+        )
+        counts = self._job.target.counts if members is None else np.bincount(codes[members])
+        left = {int(code) for code in judged if code < len(counts) and counts[code]}
+        is_interior = np.zeros(len(codes), bool)
+        for code in sorted(left):
+            if code in left and self.is_ours and _SHARE_WORTH_A_VERDICT <= counts[code] / counts.sum() < 1:
+                own, others = (
+                    np.flatnonzero(is_member & (codes == code)),
+                    np.flatnonzero(is_member & (codes != code)),
+                )
+                # Two classes share their trees.
+                both = len(left) == np.count_nonzero(counts) == 2
+                verdicts = _fastsmote.interior(as_points(whole), own, others, both, self.k, self.workers)
+                is_interior[np.concatenate([own, others]) if both else own] = verdicts
+                left = set() if both else left - {code}
+        if left:
+            queries = np.flatnonzero(is_member & np.isin(codes, list(left)))
+            is_own = codes.take(self.nearest(whole, queries, members)) == codes[queries, None]
+            is_interior[queries] = is_own.all(axis=1)
+        return is_interior
+
+    def _ask(
+        self, points: Matrix, references: Positions | None, queries: Matrix, k: int
+    ) -> tuple[Floats, Codes]:
+        if not queries.shape[0]:
+            return np.empty((0, k)), np.empty((0, k), np.uint32)
+        chosen = slice(None) if references is None else references
+        # A KNeighborsClassifier can stand in for a search, but cannot be fitted without labels.
+        needs_labels = hasattr(self.estimator, "predict") and points.shape[0] == len(self._job.target)
+        self.estimator.fit(points[chosen], *([self._job.target.labels()[chosen]] if needs_labels else []))
+        options: dict[str, Any] = {} if k == self.estimator.n_neighbors else {"n_neighbors": k}
+        distances, rows = map(np.asarray, self.estimator.kneighbors(queries, **options))
+        n_references = points.shape[0] if references is None else len(references)
+        if rows.shape != (queries.shape[0], k) or rows.min() < 0 or rows.max() >= n_references:
+            raise ValueError(f"The {self._name} object did not return {k} valid rows for each query.")
+        return distances, (rows if references is None else references[rows]).astype(np.uint32)
+
+
+def commonest(codes: Codes, voters: Codes, workers: Workers) -> Codes:
+    """For each row of `voters`, the most frequent of their `codes`; the lowest on a tie."""
+    starts, leaders = _fastsmote.leading_votes(codes, np.ascontiguousarray(voters), workers)
+    return leaders.take(starts[:-1])
+
+
+def drawn_rows(draws: Positions | Codes, n_rows: int) -> tuple[Positions, Codes]:
+    """The distinct rows among `draws`, which are all that need a search, and each draw's place in them."""
+    is_drawn: Mask = np.zeros(n_rows, bool)
+    is_drawn[draws] = True
+    return is_drawn.nonzero()[0], (is_drawn.cumsum(dtype=np.uint32) - np.uint32(1)).take(draws)

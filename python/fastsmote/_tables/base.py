@@ -1,0 +1,161 @@
+"""What samplers may ask of any table."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from fastsmote import _fastsmote
+from fastsmote._levels import Levels, number_levels
+from fastsmote._parts import Part, Synthetic, gather
+from fastsmote._threads import Workers
+from fastsmote._types import Array, Matrix, Positions, Rows, as_index
+
+LARGEST_EXACT_INTEGER = 2**53
+
+#: Column numbers in ascending order, or None for all of them.
+Columns = Sequence[int] | None
+
+
+class UnusableColumn(ValueError):
+    """A column that cannot serve as numbers. The sampler adds what to do instead."""
+
+    def __init__(self, message: str, *, is_missing: bool = False) -> None:
+        super().__init__(message)
+        self.is_missing = is_missing
+
+
+class Table(ABC):
+    n_rows: int
+    n_columns: int
+    workers: Workers
+    #: The user's container was 1-D.
+    is_vector = False
+    is_sparse = False
+    #: The column labels of a data frame.
+    names: list[Any] | None = None
+
+    @abstractmethod
+    def blocks(self, columns: Columns = None) -> list[Array]:
+        """The columns as 2-D arrays of types that the kernels take, side by side."""
+
+    @abstractmethod
+    def values(self, column: int, rows: Rows) -> Array:
+        """Some values of a column, as NumPy holds them."""
+
+    @abstractmethod
+    def write(self, parts: Sequence[Part]) -> Self:
+        """The table of the same kind and schema that has the rows of `parts`."""
+
+    @abstractmethod
+    def deliver(self, index: Any = None) -> Any:
+        """The table in the user's container. pandas gets `index`, or counts from 0."""
+
+    @abstractmethod
+    def row_bytes(self) -> int:
+        """About what a row of the result takes."""
+
+    def index_at(self, rows: Positions) -> Any:
+        """The pandas index of these rows, if there is one."""
+        return None
+
+    def text_columns(self) -> list[int]:
+        """The columns of a data frame that hold categories or text."""
+        return []
+
+    def with_double_results(self) -> Self:
+        """The table that writes float64 where a NumPy array has float32."""
+        return self
+
+    def describe(self, column: int) -> str:
+        return f"column {column if self.names is None else self.names[column]!r}"
+
+    def keys(self, column: int) -> Array:
+        """An array that has the same bytes only in rows where the column has the same value."""
+        return self.values(column, range(self.n_rows))
+
+    def levels(self, column: int) -> Levels:
+        return number_levels(self.keys(column), lambda rows: self.values(column, rows), self.workers)
+
+    def require_numbers(self, columns: Columns = None) -> None:
+        """Raise `UnusableColumn` unless the columns hold only finite numbers."""
+        blocks = self.blocks(columns)
+        if _fastsmote.all_finite(blocks, self.workers):
+            return
+        vectors = (vector for block in blocks for vector in block.T)
+        for column, vector in zip(columns or range(self.n_columns), vectors, strict=True):
+            if not (is_finite := np.isfinite(vector)).all():
+                raise self._not_finite(column, int(is_finite.argmin()), vector[is_finite.argmin()])
+
+    def _not_finite(self, column: int, row: int, value: float) -> UnusableColumn:
+        found = "NaN" if np.isnan(value) else "infinity"
+        return UnusableColumn(
+            f"Input X contains {found} in {self.describe(column)}, at row {row}.", is_missing=True
+        )
+
+    def blocks_at(self, rows: Positions, columns: Columns = None) -> list[Array]:
+        return gather(self.blocks(columns), rows, self.workers)
+
+    def matrix(self, rows: Positions | None = None, columns: Columns = None) -> Matrix:
+        """Numeric rows for searching, sparse if the table is. Not to be written to."""
+        return as_matrix(self.blocks(columns), rows, self.workers)
+
+    def dense_matrix(self, rows: Positions | None = None, columns: Columns = None) -> Array:
+        matrix: Array = self.matrix(rows, columns)
+        return matrix
+
+
+def as_matrix(blocks: Sequence[Array], rows: Positions | None, workers: Workers) -> Array:
+    """Rows of `blocks` in C order: float32 if every block is, else float64.
+
+    A column of integers too large for a float is measured from its lowest, which keeps distances exact.
+    """
+    if rows is None and len(blocks) == 1 and blocks[0].dtype.kind == "f" and blocks[0].flags.c_contiguous:
+        return blocks[0]
+    wanted = range(len(blocks[0])) if rows is None else rows
+    is_single = all(block.dtype == np.float32 for block in blocks)
+    width = sum(block.shape[1] for block in blocks)
+    matrix = np.empty((len(wanted), width), np.float32 if is_single else np.float64)
+    outputs = side_by_side(matrix, blocks)
+    (_fastsmote.copy_rows if is_single else _fastsmote.widen_rows)(blocks, outputs, wanted, workers)
+
+    is_long = [block.dtype.kind in "iu" and block.itemsize == 8 for block in blocks]
+    if any(is_long) and matrix.size and max(matrix.max(), -matrix.min()) >= LARGEST_EXACT_INTEGER:
+        for block, output, might_round in zip(blocks, outputs, is_long, strict=True):
+            for column in np.flatnonzero(might_round & (abs(output).max(axis=0) >= LARGEST_EXACT_INTEGER)):
+                integers = block[as_index(wanted), column]
+                output[:, column] = (integers - integers.min()).view(np.uint64)
+    return matrix
+
+
+def side_by_side(array: Array, blocks: Sequence[Array]) -> list[Array]:
+    """Consecutive runs of the columns of `array`, as wide as `blocks`."""
+    runs, start = [], 0
+    for block in blocks:
+        runs.append(array[:, start : start + block.shape[1]])
+        start += block.shape[1]
+    return runs
+
+
+def computed_columns(parts: Sequence[Part], n_columns: int) -> Sequence[int]:
+    """The columns in which some new value is calculated. The rest are only ever copied."""
+    for part in parts:
+        if isinstance(part, Synthetic):
+            return (
+                [j for j in range(n_columns) if j not in part.categories]
+                if part.categories
+                else range(n_columns)
+            )
+    return ()
+
+
+def require_memory(n_bytes: int, what: str) -> None:
+    """Fail now if `n_bytes` cannot be had at once. In pieces, Linux would grant them and kill us later."""
+    try:
+        np.empty(n_bytes, np.uint8)
+    except (MemoryError, ValueError):
+        raise MemoryError(
+            f"{what} needs about {n_bytes / 1e9:,.1f} GB, more than is available. Ask for fewer rows with "
+            "sampling_strategy, or stream them with sampler.plan(X, y).batches(...)."
+        ) from None

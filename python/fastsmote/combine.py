@@ -1,0 +1,147 @@
+"""Samplers that over-sample and then clean (Batista, Prati and Monard, 2004)."""
+
+from abc import abstractmethod
+from typing import Any
+
+import imblearn.combine
+
+from fastsmote._adopt import adopt, grown_by, kept_by
+from fastsmote._docs import public
+from fastsmote._parameters import constraints
+from fastsmote._plan import Plan, require_result_memory, select
+from fastsmote._sampler import Job, Sampler
+from fastsmote._target import Target
+from fastsmote.over_sampling import SMOTE
+from fastsmote.under_sampling import EditedNearestNeighbours, TomekLinks
+
+__all__ = ["SMOTEENN", "SMOTETomek"]
+
+
+class _Combination(Sampler):
+    """The plan is the over-sampler's, less the rows that the cleaner drops, so provenance survives."""
+
+    _for_other_columns = (
+        "The cleaning step measures every column. Encode or drop this one, or use SMOTENC alone."
+    )
+
+    def _plan(self, job: Job) -> Plan:
+        cleaner = self._validate_estimator()
+        # imbalanced-learn's combinations show the parameter here, and leave the counts to `smote_`.
+        self.sampling_strategy_ = self.sampling_strategy
+        parts = grown_by(self.smote_, job.table, job.target)
+        require_result_memory(job.table, sum(map(len, parts)))
+        grown = job.table.write(parts)
+        return job.plan(select(parts, kept_by(cleaner, grown, Target(job.target.write(parts)))))
+
+    def _validate_estimator(self) -> Any:
+        """Set both steps' attributes, and return the cleaner."""
+        smote = self.smote or SMOTE(sampling_strategy=self.sampling_strategy, random_state=self.random_state)
+        self.smote_ = adopt(smote, self.n_jobs)
+        return self._cleaner()
+
+    @abstractmethod
+    def _cleaner(self) -> Any: ...
+
+
+@public("fastsmote.combine")
+class SMOTEENN(_Combination, imblearn.combine.SMOTEENN):
+    """SMOTE, and then `EditedNearestNeighbours` on every class.
+
+    Parameters
+    ----------
+    $over_strategy
+    $random_state
+    smote : SMOTE, default=None
+        If given, its own strategy and seed apply.
+    enn : EditedNearestNeighbours, default=None
+    $n_jobs
+
+    Attributes
+    ----------
+    smote_, enn_ : sampler
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import SMOTEENN
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = SMOTEENN(random_state=0).fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([304, 313]))
+    """
+
+    _parameter_constraints = constraints(imblearn.combine.SMOTEENN)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        smote: Any = None,
+        enn: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+        self.smote = smote
+        self.enn = enn
+        self.n_jobs = n_jobs
+
+    def _cleaner(self) -> Any:
+        self.enn_ = adopt(self.enn or EditedNearestNeighbours(sampling_strategy="all"), self.n_jobs)
+        return self.enn_
+
+
+@public("fastsmote.combine")
+class SMOTETomek(_Combination, imblearn.combine.SMOTETomek):
+    """SMOTE, and then the removal of both ends of every Tomek link.
+
+    Parameters
+    ----------
+    $over_strategy
+    $random_state
+    smote : SMOTE, default=None
+        If given, its own strategy and seed apply.
+    tomek : TomekLinks, default=None
+    $n_jobs
+
+    Attributes
+    ----------
+    smote_, tomek_ : sampler
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import SMOTETomek
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = SMOTETomek(random_state=0).fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([349, 349]))
+    """
+
+    _parameter_constraints = constraints(imblearn.combine.SMOTETomek)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        smote: Any = None,
+        tomek: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+        self.smote = smote
+        self.tomek = tomek
+        self.n_jobs = n_jobs
+
+    def _cleaner(self) -> Any:
+        self.tomek_ = adopt(self.tomek or TomekLinks(sampling_strategy="all"), self.n_jobs)
+        return self.tomek_

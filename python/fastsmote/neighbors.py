@@ -1,0 +1,105 @@
+"""Exact Euclidean nearest neighbours, as a scikit-learn estimator."""
+
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fastsmote import _fastsmote, _parameters
+from fastsmote._points import as_points
+from fastsmote._threads import workers
+
+__all__ = ["NearestNeighbors"]
+
+
+class NearestNeighbors(BaseEstimator):
+    """Exact Euclidean nearest neighbours of dense or sparse rows of any width.
+
+    Neighbours are ordered by squared distance, from exact differences in float64, and then by row. The
+    answer is the same on any CPU and with any `n_jobs`. Each call indexes the rows for its own queries, so
+    ask for many queries at once.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        How many neighbours `kneighbors` returns unless it is told otherwise.
+    n_jobs : int, default=None
+        Threads. None means all that are available.
+
+    Attributes
+    ----------
+    n_samples_fit_ : int
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+        Only if X had text column names.
+
+    Examples
+    --------
+    >>> from fastsmote.neighbors import NearestNeighbors
+    >>> search = NearestNeighbors(n_neighbors=1).fit([[0.0], [1.0], [5.0]])
+    >>> distances, rows = search.kneighbors()
+    >>> distances.ravel().tolist(), rows.ravel().tolist()
+    ([1.0, 1.0, 4.0], [1, 0, 1])
+    """
+
+    _parameter_constraints: ClassVar[_parameters.Constraints] = {
+        "n_neighbors": [_parameters.integers_from(1)],
+        "n_jobs": _parameters.N_JOBS,
+    }
+
+    def __init__(self, n_neighbors: int = 5, n_jobs: int | None = None) -> None:
+        self.n_neighbors = n_neighbors
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Remember the rows to search."""
+        _parameters.validate(self)
+        self._fit_X = self._validated(X, reset=True)
+        self.n_samples_fit_: int = self._fit_X.shape[0]
+        return self
+
+    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
+        """The distances and the positions of each query's neighbours, nearest first.
+
+        With `X=None` the queries are the fitted rows, and no row is its own neighbour.
+        """
+        check_is_fitted(self)
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        available = self.n_samples_fit_ - (X is None)
+        if not isinstance(k, Integral) or not 0 < k <= available:
+            raise ValueError(
+                f"Expected 0 < n_neighbors <= n_samples_fit, but n_neighbors = {k!r} and a query has "
+                f"{available} rows to choose from."
+            )
+        references, queries = self._fit_X, None if X is None else self._validated(X, reset=False)
+        if queries is not None and sparse.issparse(queries) != sparse.issparse(references):
+            references, queries = sparse.csr_matrix(references), sparse.csr_matrix(queries)
+        others = None if queries is None else as_points(queries)
+        rows, squares = _fastsmote.nearest(
+            as_points(references), None, others, None, k, None, return_distance, workers(self.n_jobs)
+        )
+        positions = rows.astype(np.intp).reshape(-1, k)
+        return (np.sqrt(squares, out=squares).reshape(-1, k), positions) if return_distance else positions
+
+    def kneighbors_graph(
+        self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"
+    ) -> Any:
+        """A CSR matrix of queries by fitted rows, holding ones or, with `mode="distance"`, distances."""
+        if mode not in ("connectivity", "distance"):
+            raise ValueError(f"mode must be 'connectivity' or 'distance', but is {mode!r}.")
+        distances, rows = self.kneighbors(X, n_neighbors)
+        weights = distances.ravel() if mode == "distance" else np.ones(rows.size)
+        starts = np.arange(0, rows.size + 1, rows.shape[1])
+        return sparse.csr_matrix((weights, rows.ravel(), starts), shape=(len(rows), self.n_samples_fit_))
+
+    def _validated(self, X: Any, reset: bool) -> Any:
+        floats = [np.float64, np.float32]
+        return validate_data(self, X, reset=reset, accept_sparse=["csr", "csc"], dtype=floats, order="C")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,24 @@
+"""Samplers that add rows to the smaller classes."""
+
+from fastsmote.over_sampling._adasyn import ADASYN
+from fastsmote.over_sampling._borderline import BorderlineSMOTE
+from fastsmote.over_sampling._kmeans import KMeansSMOTE
+from fastsmote.over_sampling._mgs import MGS, MultivariateGaussianSMOTE
+from fastsmote.over_sampling._random import RandomOverSampler
+from fastsmote.over_sampling._smote import SMOTE
+from fastsmote.over_sampling._smoten import SMOTEN
+from fastsmote.over_sampling._smotenc import SMOTENC
+from fastsmote.over_sampling._svm import SVMSMOTE
+
+__all__ = [
+    "ADASYN",
+    "MGS",
+    "SMOTE",
+    "SMOTEN",
+    "SMOTENC",
+    "SVMSMOTE",
+    "BorderlineSMOTE",
+    "KMeansSMOTE",
+    "MultivariateGaussianSMOTE",
+    "RandomOverSampler",
+]

@@ -1,0 +1,97 @@
+"""ADASYN (He, Bai, Garcia and Li, 2008)."""
+
+from typing import Any
+
+import imblearn.over_sampling
+import numpy as np
+
+from fastsmote._docs import public
+from fastsmote._parameters import constraints
+from fastsmote._parts import Interpolations
+from fastsmote._plan import Plan
+from fastsmote._random import stream
+from fastsmote._sampler import Job
+from fastsmote._search import Search
+from fastsmote._types import Floats, Positions
+from fastsmote.over_sampling._smote import Interpolator
+
+
+@public("fastsmote.over_sampling")
+class ADASYN(Interpolator, imblearn.over_sampling.ADASYN):
+    """SMOTE that seeds more from a row the more of its neighbours have another class.
+
+    Each row's share is rounded, so the counts come out near those asked for.
+
+    Parameters
+    ----------
+    $over_strategy
+    $random_state
+    n_neighbors : int or object, default=5
+        $neighbor_object
+    $n_jobs
+
+    Attributes
+    ----------
+    nn_ : estimator
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import ADASYN
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = ADASYN(random_state=0).fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([358, 357]))
+    """
+
+    _parameter_constraints = constraints(imblearn.over_sampling.ADASYN)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        n_neighbors: Any = 5,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+        self.n_neighbors = n_neighbors
+        self.n_jobs = n_jobs
+
+    def _plan(self, job: Job) -> Plan:
+        search, rng = Search(self.n_neighbors, "n_neighbors", job), stream(self.random_state)
+        self.nn_ = search.estimator
+        strangers = search.strangers(
+            job.table.matrix(), [job.target.rows_of(code) for code, _ in job.to_grow()]
+        )
+        parts = []
+        for (code, n_new), counts in zip(job.to_grow(), strangers, strict=True):
+            rows = job.target.rows_of(code)
+            if not counts.any():
+                raise RuntimeError(
+                    f"No row of {job.target.name(code)} has another class among its {search.k} nearest, so "
+                    "ADASYN is not suited for this specific dataset. Use SMOTE instead."
+                )
+            search.require_rows(len(rows), code)
+            hardness = counts / search.k
+            seeds = np.repeat(np.arange(len(rows)), _apportion(hardness / hardness.sum() * n_new, n_new))
+            picks = seeds * search.k + rng.randint(0, search.k, len(seeds))
+            sources, neighbors = search.pairs(job.table.matrix(rows), picks)
+            steps = rng.random_sample(len(seeds))
+            parts.append(
+                Interpolations(
+                    example=rows[0], parents=rows, sources=sources, neighbors=neighbors, steps=steps
+                )
+            )
+        return job.extended(parts)
+
+
+def _apportion(shares: Floats, total: int) -> Positions:
+    """The published rounding, unless it gives nothing: then one each for the largest shares."""
+    counts = np.rint(shares).astype(np.int64)
+    if not counts.any():
+        counts[np.argsort(-shares, kind="stable")[:total]] = 1
+    return counts

@@ -1,0 +1,128 @@
+"""Borderline-SMOTE (Han, Wang and Mao, 2005)."""
+
+import warnings
+from typing import Any
+
+import imblearn.over_sampling
+import numpy as np
+
+from fastsmote._docs import public
+from fastsmote._parameters import constraints
+from fastsmote._parts import Interpolations
+from fastsmote._plan import Plan
+from fastsmote._random import brief_stream
+from fastsmote._sampler import Job
+from fastsmote._search import Search
+from fastsmote._types import Mask, Matrix, Positions
+from fastsmote.over_sampling._smote import Interpolator
+
+
+def triage(strangers: Positions, m: int) -> tuple[Mask, Mask, Mask]:
+    """Which rows are safe, in danger and noise, from how many of their m nearest have another class."""
+    is_safe, is_noise = strangers < m / 2, strangers == m
+    return is_safe, ~is_safe & ~is_noise, is_noise
+
+
+@public("fastsmote.over_sampling")
+class BorderlineSMOTE(Interpolator, imblearn.over_sampling.BorderlineSMOTE):
+    """SMOTE from only the rows in danger: at least half of their m nearest, but not all, have another class.
+
+    Parameters
+    ----------
+    $over_strategy
+    $random_state
+    k_neighbors : int or object, default=5
+        The neighbours to move toward. $neighbor_object
+    m_neighbors : int or object, default=10
+        The neighbours that decide whether a row is in danger.
+    kind : {"borderline-1", "borderline-2"}, default="borderline-1"
+        The first moves toward the row's own class. The second moves toward any class, but at most half of
+        the way toward another.
+    $n_jobs
+
+    Attributes
+    ----------
+    safe_indices_, danger_indices_, noise_indices_ : dict
+        For each class that was to grow, the input positions of the group's rows.
+    in_danger_indices : dict
+        The same as `danger_indices_`, without the classes that have none.
+    nn_k_, nn_m_ : estimator
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import BorderlineSMOTE
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = BorderlineSMOTE(random_state=0).fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([357, 357]))
+    """
+
+    _parameter_constraints = constraints(imblearn.over_sampling.BorderlineSMOTE)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        k_neighbors: Any = 5,
+        m_neighbors: Any = 10,
+        kind: str = "borderline-1",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+        self.k_neighbors = k_neighbors
+        self.m_neighbors = m_neighbors
+        self.kind = kind
+        self.n_jobs = n_jobs
+
+    def _plan(self, job: Job) -> Plan:
+        search, wider = self._class_search(job), Search(self.m_neighbors, "m_neighbors", job)
+        self.nn_m_ = wider.estimator
+        self.safe_indices_, self.danger_indices_, self.noise_indices_, self.in_danger_indices = {}, {}, {}, {}
+        whole = job.table.matrix()
+        strangers = wider.strangers(whole, [job.target.rows_of(code) for code, _ in job.to_grow()])
+        parts = []
+        for (code, n_new), counts in zip(job.to_grow(), strangers, strict=True):
+            rows, label = job.target.rows_of(code), job.target.classes[code]
+            safe, danger, noise = triage(counts, wider.k)
+            self.safe_indices_[label], self.danger_indices_[label] = rows[safe], rows[danger]
+            self.noise_indices_[label] = rows[noise]
+            if not danger.any():
+                warnings.warn(
+                    f"BorderlineSMOTE made no rows for {job.target.name(code)}, because none of its rows is "
+                    f"in danger: {safe.sum()} are safe and {noise.sum()} are noise. Change m_neighbors, or "
+                    "use SMOTE.",
+                    stacklevel=4,
+                )
+                continue
+            self.in_danger_indices[label] = rows[danger]
+            if self.kind == "borderline-1":
+                search.require_rows(len(rows), code)
+                parts.append(
+                    self._interpolate(search, rows, job.table.matrix(rows), n_new, danger.nonzero()[0])
+                )
+            else:
+                parts.append(self._toward_any_class(job, search, whole, rows[danger], n_new))
+        return job.extended(parts)
+
+    def _toward_any_class(
+        self, job: Job, search: Search, whole: Matrix, seeds: Positions, n_new: int
+    ) -> Interpolations:
+        search.require_rows(job.table.n_rows)
+        picks, steps = self._draw(len(seeds) * search.k, n_new)
+        sources, neighbors = search.pairs(whole, picks, seeds)
+        crosses = job.target.codes.take(neighbors) != job.target.codes[seeds[0]]
+        dampings = np.ones(n_new)
+        dampings[crosses] = brief_stream(self.random_state).uniform(0.0, 0.5, crosses.sum())
+        return Interpolations(
+            example=seeds[0],
+            parents=None,
+            sources=sources,
+            neighbors=neighbors,
+            steps=steps,
+            dampings=dampings,
+        )

@@ -1,0 +1,138 @@
+"""K-means SMOTE (Last, Douzas and Bacao, 2017)."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import imblearn.over_sampling
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.cluster import MiniBatchKMeans
+
+from fastsmote import _fastsmote
+from fastsmote._docs import public
+from fastsmote._parameters import constraints
+from fastsmote._plan import Plan
+from fastsmote._points import as_points
+from fastsmote._random import for_sklearn
+from fastsmote._sampler import Job
+from fastsmote._types import Floats, Matrix, Positions
+from fastsmote.over_sampling._smote import Interpolator
+
+
+@public("fastsmote.over_sampling")
+class KMeansSMOTE(Interpolator, imblearn.over_sampling.KMeansSMOTE):
+    """SMOTE inside the clusters where a class is common, with more rows where it is sparse.
+
+    Each cluster's share is rounded up, so the counts come out slightly above those asked for.
+
+    Parameters
+    ----------
+    $over_strategy
+    $random_state
+    k_neighbors : int or object, default=2
+        $neighbor_object
+    kmeans_estimator : int or clusterer, default=None
+        None is `MiniBatchKMeans`, and an int is its number of clusters.
+    cluster_balance_threshold : "auto" or float, default="auto"
+        The least share of a cluster that the class must have. "auto" is half its share of all new rows.
+    density_exponent : "auto" or float, default="auto"
+        A cluster's weight is its mean distance to this power, over its count. "auto" is
+        0.16 * log(columns, 1.6) ** 1.8.
+    $n_jobs
+
+    Attributes
+    ----------
+    kmeans_estimator_, nn_k_ : estimator
+    cluster_balance_threshold_ : "auto" or float
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import KMeansSMOTE
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = KMeansSMOTE(random_state=0).fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([361, 357]))
+    """
+
+    _parameter_constraints = constraints(imblearn.over_sampling.KMeansSMOTE)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        k_neighbors: Any = 2,
+        kmeans_estimator: Any = None,
+        cluster_balance_threshold: float | str = "auto",
+        density_exponent: float | str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+        self.k_neighbors = k_neighbors
+        self.kmeans_estimator = kmeans_estimator
+        self.cluster_balance_threshold = cluster_balance_threshold
+        self.density_exponent = density_exponent
+        self.n_jobs = n_jobs
+
+    def _plan(self, job: Job) -> Plan:
+        search = self._class_search(job)
+        is_default = self.kmeans_estimator is None or isinstance(self.kmeans_estimator, Integral)
+        if is_default:
+            self.kmeans_estimator_ = MiniBatchKMeans(
+                self.kmeans_estimator or 8, random_state=for_sklearn(self.random_state)
+            )
+        else:
+            self.kmeans_estimator_ = clone(self.kmeans_estimator)
+        has_one = self.kmeans_estimator_.n_clusters == 1
+        self.cluster_balance_threshold_ = -np.inf if has_one else self.cluster_balance_threshold
+
+        whole, membership, parts = job.table.matrix(), None, []
+        for code, n_new in job.to_grow():
+            # With an int seed, clustering again for each class would repeat the same answer.
+            if membership is None or not (is_default and isinstance(self.random_state, Integral)):
+                membership = np.asarray(self.kmeans_estimator_.fit_predict(whole))
+            clusters = self._usable_clusters(job, code, membership, search.k)
+            matrices = [job.table.matrix(rows) for rows in clusters]
+            for rows, points, weight in zip(clusters, matrices, self._weights(job, matrices), strict=True):
+                parts.append(self._interpolate(search, rows, points, math.ceil(n_new * weight)))
+        return job.extended(parts)
+
+    def _usable_clusters(self, job: Job, code: int, membership: Positions, k: int) -> list[Positions]:
+        """The class's rows in each cluster that has enough of them."""
+        threshold = self.cluster_balance_threshold_
+        if isinstance(threshold, str):
+            threshold = job.wanted[code] / sum(job.wanted.values()) / 2
+        rows, n_clusters = job.target.rows_of(code), self.kmeans_estimator_.n_clusters
+        own = membership[rows]
+        sizes = np.bincount(membership, minlength=n_clusters)
+        shares = np.bincount(own, minlength=len(sizes)) / np.maximum(sizes, 1)
+        is_large = shares * sizes >= k + 1
+        if not (is_usable := is_large & (shares >= threshold)).any():
+            raise RuntimeError(
+                f"No clusters found with sufficient samples of {job.target.name(code)}. A cluster needs "
+                f"{k + 1} of its rows and a share of {threshold:.3g}; the best with enough rows has a share "
+                f"of {(shares * is_large).max():.3g}. Lower cluster_balance_threshold or k_neighbors, or "
+                "change the number of clusters."
+            )
+        return [rows[own == cluster] for cluster in np.flatnonzero(is_usable)]
+
+    def _weights(self, job: Job, matrices: list[Matrix]) -> Floats:
+        exponent = self.density_exponent
+        if isinstance(exponent, str):
+            exponent = math.log(job.table.n_columns, 1.6) ** 1.8 * 0.16
+        if len(matrices) == 1:
+            return np.ones(1)
+        spreads = np.array([_fastsmote.mean_distance(as_points(points), job.workers) for points in matrices])
+        if not spreads.any():
+            return np.full(len(spreads), 1 / len(spreads))
+        # Logarithms keep the power from overflowing, whatever the data's scale.
+        with np.errstate(divide="ignore", over="ignore"):
+            powers = exponent * np.log(spreads) if exponent else 0.0
+        weights: Floats = softmax(np.clip(powers, -1e300, 1e300) - np.log([m.shape[0] for m in matrices]))
+        return weights

@@ -1,0 +1,124 @@
+"""Random over-sampling, and its smoothed form ROSE (Menardi and Torelli, 2014)."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import imblearn.over_sampling
+import numpy as np
+from sklearn.utils.sparsefuncs import mean_variance_axis
+
+from fastsmote._docs import public
+from fastsmote._parameters import constraints
+from fastsmote._parts import Copies, Jitters, Part
+from fastsmote._plan import Plan
+from fastsmote._random import Normals, stream
+from fastsmote._sampler import Job, Sampler
+from fastsmote._tables import Table
+from fastsmote._types import Array, Positions
+
+
+@public("fastsmote.over_sampling")
+class RandomOverSampler(Sampler, imblearn.over_sampling.RandomOverSampler):
+    """Repeat rows drawn at random. Without `shrinkage`, columns may hold anything, missing values included.
+
+    Parameters
+    ----------
+    $over_strategy
+    $random_state
+    shrinkage : float or dict, default=None
+        Adds Gaussian noise to each repeat (ROSE). 1 is Silverman's bandwidth; a dict has a value for each
+        class.
+    $n_jobs
+
+    Attributes
+    ----------
+    $sample_indices
+    shrinkage_ : dict or None
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import RandomOverSampler
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = RandomOverSampler(random_state=0).fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([357, 357]))
+    """
+
+    _parameter_constraints = constraints(imblearn.over_sampling.RandomOverSampler)
+    _for_other_columns = (
+        "When shrinkage is not None, X needs to contain only numerical data. Leave shrinkage out."
+    )
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        shrinkage: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+        self.shrinkage = shrinkage
+        self.n_jobs = n_jobs
+
+    def _check_columns(self, table: Table) -> None:
+        if self.shrinkage is not None:
+            self._require_numbers(table)
+
+    def _plan(self, job: Job) -> Plan:
+        self.shrinkage_ = self._shrinkage_by_class()
+        if self.shrinkage_ is not None:
+            job.table = job.table.with_double_results()
+        rng, growing = stream(self.random_state), job.to_grow()
+        parts: list[Part] = []
+        for code, n_new in growing:
+            rows = job.target.rows_of(code)
+            drawn = rows.take(rng.randint(0, len(rows), n_new))
+            if self.shrinkage_ is None:
+                parts.append(Copies(drawn))
+                continue
+            normals = Normals(rng, n_new, job.table.n_columns)
+            # An int seed's stream ends with the last class, so there the writer can be the first to draw.
+            if code != growing[-1][0] or not isinstance(self.random_state, Integral):
+                normals.skip(rng)
+            scales = _bandwidths(job.table, rows, self.shrinkage_[job.target.classes[code]])
+            parts.append(
+                Jitters(example=rows[0], sources=drawn, scales=scales, normals=normals, numbers=range(n_new))
+            )
+        self.sample_indices_ = np.concatenate(
+            [np.arange(job.table.n_rows), *(part.source() for part in parts)]
+        )
+        return job.extended(parts)
+
+    def _shrinkage_by_class(self) -> Mapping[Any, float] | None:
+        if not isinstance(self.shrinkage, Mapping):
+            return None if self.shrinkage is None else dict.fromkeys(self.sampling_strategy_, self.shrinkage)
+        if missing := self.sampling_strategy_.keys() - self.shrinkage.keys():
+            raise ValueError(
+                f"`shrinkage` should contain a shrinkage factor for each class, but lacks {missing}."
+            )
+        for label, factor in self.shrinkage.items():
+            if not 0 <= factor < np.inf:
+                raise ValueError(
+                    f"The shrinkage factor needs to be >= 0 and finite, but class {label!r} has {factor}."
+                )
+        return self.shrinkage
+
+
+def _bandwidths(table: Table, rows: Positions, shrinkage: float) -> Array:
+    points, width = table.matrix(rows), table.n_columns
+    with np.errstate(over="ignore", invalid="ignore"):
+        deviations = np.sqrt(mean_variance_axis(points, axis=0)[1]) if table.is_sparse else points.std(axis=0)
+    if not np.isfinite(deviations).all():
+        column = table.describe(int(np.isfinite(deviations).argmin()))
+        raise ValueError(f"The variance of {column} overflows. Scale the column down before using shrinkage.")
+    # A mean's rounding error must not shake a constant column.
+    spans = points.max(axis=0) - points.min(axis=0)
+    deviations[(spans.toarray().ravel() if table.is_sparse else spans) == 0] = 0
+    bandwidths: Array = shrinkage * (4 / ((width + 2) * table.n_rows)) ** (1 / (width + 4)) * deviations
+    return bandwidths

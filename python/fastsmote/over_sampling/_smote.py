@@ -1,0 +1,93 @@
+"""SMOTE (Chawla et al., 2002), and the draw that its variants share."""
+
+from typing import Any
+
+import imblearn.over_sampling
+
+from fastsmote._docs import public
+from fastsmote._parameters import constraints
+from fastsmote._parts import Interpolations
+from fastsmote._plan import Plan
+from fastsmote._random import brief_stream
+from fastsmote._sampler import Job, Sampler
+from fastsmote._search import Search
+from fastsmote._types import Floats, Matrix, Positions
+
+
+class Interpolator(Sampler):
+    """A sampler whose new rows lie on lines between neighbours."""
+
+    _for_other_columns = "Use SMOTENC and name it in categorical_features, or use RandomOverSampler."
+
+    def _class_search(self, job: Job) -> Search:
+        search = Search(self.k_neighbors, "k_neighbors", job)
+        self.nn_k_ = search.estimator
+        return search
+
+    def _draw(self, n_pairs: int, n_new: int) -> tuple[Positions, Floats]:
+        """For each new row, one of the (seed, neighbour rank) pairs and a step."""
+        rng = brief_stream(self.random_state)
+        return rng.randint(0, n_pairs, n_new, dtype="int64"), rng.random_sample(n_new)
+
+    def _interpolate(
+        self, search: Search, rows: Positions, points: Matrix, n_new: int, seeds: Positions | None = None
+    ) -> Interpolations:
+        """New rows from `seeds`, which are places in `rows`, toward their neighbours among all `rows`."""
+        picks, steps = self._draw(len(rows if seeds is None else seeds) * search.k, n_new)
+        sources, neighbors = search.pairs(points, picks, seeds)
+        return Interpolations(
+            example=rows[0], parents=rows, sources=sources, neighbors=neighbors, steps=steps
+        )
+
+
+@public("fastsmote.over_sampling")
+class SMOTE(Interpolator, imblearn.over_sampling.SMOTE):
+    """Put each new row at a random point between a row and one of its k nearest in the same class.
+
+    Parameters
+    ----------
+    $over_strategy
+    $random_state
+    k_neighbors : int or object, default=5
+        $neighbor_object
+    $n_jobs
+
+    Attributes
+    ----------
+    nn_k_ : estimator
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import SMOTE
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = SMOTE(random_state=0).fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([357, 357]))
+    """
+
+    _parameter_constraints = constraints(imblearn.over_sampling.SMOTE)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        k_neighbors: Any = 5,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+        self.k_neighbors = k_neighbors
+        self.n_jobs = n_jobs
+
+    def _plan(self, job: Job) -> Plan:
+        search = self._class_search(job)
+        parts = []
+        for code, n_new in job.to_grow():
+            rows = job.target.rows_of(code)
+            search.require_rows(len(rows), code)
+            parts.append(self._interpolate(search, rows, job.table.matrix(rows), n_new))
+        return job.extended(parts)

@@ -1,0 +1,187 @@
+"""SMOTE-NC (Chawla et al., 2002): SMOTE for tables with numeric and categorical columns."""
+
+import math
+from typing import Any
+
+import imblearn.over_sampling
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.preprocessing import OneHotEncoder
+
+from fastsmote import _fastsmote
+from fastsmote._docs import public
+from fastsmote._levels import Levels
+from fastsmote._parameters import constraints
+from fastsmote._parts import Category, Interpolations
+from fastsmote._plan import Plan
+from fastsmote._random import brief_stream
+from fastsmote._sampler import Job
+from fastsmote._search import Search, drawn_rows
+from fastsmote._tables import Table
+from fastsmote._types import Array, Codes, Positions
+from fastsmote.over_sampling import _categories
+from fastsmote.over_sampling._smote import SMOTE
+
+
+@public("fastsmote.over_sampling")
+class SMOTENC(SMOTE, imblearn.over_sampling.SMOTENC):
+    """SMOTE in the numeric columns, and the most common value among the k neighbours in the categorical ones.
+
+    In the distance, each category that differs counts as the median deviation of the class's numeric columns.
+
+    Parameters
+    ----------
+    categorical_features : "auto" or array-like
+        $categorical_features
+    categorical_encoder : one-hot encoder, default=None
+        Decides which values are the same level. None uses the values themselves.
+    $over_strategy
+    $random_state
+    k_neighbors : int or object, default=5
+        $neighbor_object
+    $n_jobs
+
+    Attributes
+    ----------
+    categorical_features_, continuous_features_ : ndarray of int
+    median_std_ : dict
+        For each class that grew, the median deviation of its numeric columns.
+    categorical_encoder_, nn_k_ : estimator
+    $fitted
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from fastsmote import SMOTENC
+    >>> X = pd.DataFrame({"age": [20, 30, 40, 50, 60, 70, 80], "plan": list("aaaabbb")})
+    >>> X_res, y_res = SMOTENC("auto", k_neighbors=2, random_state=0).fit_resample(X, [0, 0, 0, 0, 1, 1, 1])
+    >>> X_res.iloc[-1].to_dict()
+    {'age': 72, 'plan': 'b'}
+    """
+
+    _parameter_constraints = constraints(imblearn.over_sampling.SMOTENC)
+    _for_other_columns = "Add the column to categorical_features, or convert it to numbers."
+
+    def __init__(
+        self,
+        categorical_features: Any,
+        *,
+        categorical_encoder: Any = None,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        k_neighbors: Any = 5,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            sampling_strategy=sampling_strategy,
+            random_state=random_state,
+            k_neighbors=k_neighbors,
+            n_jobs=n_jobs,
+        )
+        self.categorical_features = categorical_features
+        self.categorical_encoder = categorical_encoder
+
+    def _check_columns(self, table: Table) -> None:
+        categorical, numeric = _categories.split_columns(self.categorical_features, table)
+        if not numeric:
+            raise ValueError("SMOTE-NC is not designed to work only with categorical features. Use SMOTEN.")
+        if not categorical:
+            raise ValueError("SMOTE-NC is not designed to work only with numerical features. Use SMOTE.")
+        self.n_features_ = table.n_columns
+        self.categorical_features_, self.continuous_features_ = np.array(categorical), np.array(numeric)
+        self._require_numbers(table, numeric)
+
+    def _plan(self, job: Job) -> Plan:
+        search = self._class_search(job)
+        growing = [job.target.rows_of(code) for code, _ in job.to_grow()]
+        for code, _ in job.to_grow():
+            search.require_rows(job.target.counts[code], code)
+        examples, codes = self._encode(job.table, growing)
+        self.median_std_: dict[Any, float] = {}
+        parts = []
+        for (code, n_new), rows, class_codes in zip(job.to_grow(), growing, codes, strict=True):
+            numbers = job.table.dense_matrix(rows, self.continuous_features_.tolist())
+            deviations = _deviations(numbers)
+            self.median_std_[job.target.classes[code]] = median = float(np.median(deviations))
+            # With a median of 0, a mismatch must still cost something.
+            mismatch = median or float(np.median(deviations[deviations > 0]) if deviations.any() else 1.0)
+
+            picks, steps = self._draw(len(rows) * search.k, n_new)
+            sources = (picks // search.k).astype(np.uint32)
+            seeds, places = drawn_rows(sources, len(rows))
+            voters = _nearest(search, numbers, class_codes, mismatch, seeds)
+            part = Interpolations(
+                example=rows[0],
+                parents=rows,
+                sources=sources,
+                neighbors=voters[places, picks % search.k],
+                steps=steps,
+            )
+            rng = brief_stream(self.random_state)
+            for column, level_rows, levels in zip(
+                self.categorical_features_.tolist(), examples, class_codes, strict=True
+            ):
+                starts, leaders = _fastsmote.leading_votes(levels, voters, job.workers)
+                shuffle = rng.permutation(int(np.diff(starts).take(places).sum()))
+                winners = _fastsmote.break_ties(starts, leaders, places, shuffle)
+                part.categories[column] = Category(
+                    level_rows, winners.astype(np.min_scalar_type(len(level_rows)))
+                )
+            parts.append(part)
+        return job.extended(parts)
+
+    def _encode(self, table: Table, groups: list[Positions]) -> tuple[list[Positions], list[list[Codes]]]:
+        """For each categorical column a row of each level, and for each group its codes in each column."""
+        columns = self.categorical_features_.tolist()
+        is_default = self.categorical_encoder is None
+        every = (
+            (_categories.column_levels(table, j) for j in columns)
+            if is_default
+            else self._users_levels(table)
+        )
+        values, examples, codes = zip(
+            *((levels.values, levels.examples, [levels.codes[rows] for rows in groups]) for levels in every),
+            strict=True,
+        )
+        if is_default:
+            self.categorical_encoder_ = _categories.fit_to_levels(
+                OneHotEncoder(handle_unknown="ignore"), list(values)
+            )
+        return list(examples), [list(group) for group in zip(*codes, strict=True)]
+
+    def _users_levels(self, table: Table) -> list[Levels]:
+        self.categorical_encoder_ = encoder = clone(self.categorical_encoder)
+        hot = sparse.csc_matrix(_categories.encode_with(encoder, table, self.categorical_features_.tolist()))
+        ends = np.cumsum([len(levels) for levels in encoder.categories_])
+        if hot.shape[1] != ends[-1]:
+            raise ValueError(
+                "SMOTENC requires a one-hot encoding with one column per category, but categorical_encoder "
+                f"made {hot.shape[1]} columns of {ends[-1]} categories. Use one that neither drops nor "
+                "merges any."
+            )
+        ordinals = [
+            hot[:, start:end] @ np.arange(1, end - start + 1)
+            for start, end in zip([0, *ends], ends, strict=False)
+        ]
+        return _categories.ordinal_levels(np.stack(ordinals, axis=1), table)
+
+
+def _deviations(numbers: Array) -> Array:
+    # Gaps from one row are exactly 0 in a constant column, and dividing by the largest avoids overflow.
+    gaps = numbers.astype(np.float64) / 2 - numbers[0] / 2
+    largest = np.maximum(abs(gaps).max(axis=0), np.finfo(np.float64).tiny)
+    deviations: Array = (gaps / largest).std(axis=0) * largest * 2
+    return deviations
+
+
+def _nearest(search: Search, numbers: Array, codes: list[Codes], mismatch: float, seeds: Positions) -> Codes:
+    if not search.is_ours:
+        # A user's object expects coordinates, in which two levels are `mismatch` apart.
+        one_hot = OneHotEncoder().fit_transform(np.stack(codes, axis=1)) * (mismatch / math.sqrt(2))
+        return search.nearest(sparse.hstack([sparse.csr_matrix(numbers), one_hot], format="csr"), seeds)
+    # Codes spaced wider than the cap's root make every mismatch cost exactly the cap.
+    mismatch = min(mismatch, 1e150)
+    points = np.column_stack([numbers, *(levels * (2 * mismatch) for levels in codes)])
+    caps = np.repeat([np.inf, mismatch**2], [numbers.shape[1], len(codes)])
+    return search.nearest(points, seeds, metric=caps)

@@ -1,0 +1,226 @@
+"""Edited nearest neighbours (Wilson, 1972), and its repeated forms (Tomek, 1976)."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import imblearn.under_sampling
+import numpy as np
+
+from fastsmote._docs import public
+from fastsmote._parameters import constraints
+from fastsmote._sampler import Job, Selector, class_by_class
+from fastsmote._search import Search, commonest
+from fastsmote._types import Mask, Matrix, Positions
+
+
+def edit(job: Job, search: Search, whole: Matrix, kind_sel: str, is_present: Mask) -> Mask:
+    """Which present rows stay after one round: all but the targeted ones that their neighbours contradict."""
+    codes, members = job.target.codes, None if is_present.all() else is_present.nonzero()[0]
+    search.require_rows(int(np.count_nonzero(is_present)))
+    is_targeted = np.isin(np.arange(len(job.target.counts)), list(job.wanted)).take(codes)
+    is_doubted = is_present & is_targeted & ~search.interior(whole, job.wanted, members)
+    if kind_sel == "mode":
+        doubted = is_doubted.nonzero()[0]
+        is_doubted[doubted] = (
+            commonest(codes, search.nearest(whole, doubted, members), job.workers) != codes[doubted]
+        )
+    return is_present & ~is_doubted
+
+
+class _Editor(Selector):
+    def _search(self, job: Job) -> Search:
+        search = Search(self.n_neighbors, "n_neighbors", job, n_jobs=self.n_jobs)
+        self.nn_ = search.estimator
+        return search
+
+    def _kept(self, job: Job, is_kept: Mask) -> Positions:
+        return class_by_class(job, lambda _, rows: rows[is_kept[rows]])
+
+    def _rounds(
+        self, job: Job, searches: Iterable[Search], until_stable: bool, may_undercut: bool
+    ) -> tuple[Mask, int]:
+        """Edit with each search in turn until a stopping rule fires. The targeted classes never change."""
+        self.enn_ = EditedNearestNeighbours(
+            sampling_strategy=self.sampling_strategy,
+            n_neighbors=self.nn_,
+            kind_sel=self.kind_sel,
+            n_jobs=self.n_jobs,
+        )
+        whole, minority, counts = job.table.matrix(), job.target.minority(), job.target.counts
+        is_kept, n_rounds = np.ones(job.table.n_rows, bool), 0
+        for search in searches:
+            is_kept, n_rounds = edit(job, search, whole, self.kind_sel, is_kept), n_rounds + 1
+            before, counts = counts, np.bincount(job.target.codes[is_kept], minlength=len(counts))
+            is_undercut = np.delete(counts, minority).min() < job.target.counts[minority]
+            if (
+                not counts.all()
+                or (is_undercut and not may_undercut)
+                or (until_stable and (counts == before).all())
+            ):
+                break
+        return is_kept, n_rounds
+
+
+@public("fastsmote.under_sampling")
+class EditedNearestNeighbours(_Editor, imblearn.under_sampling.EditedNearestNeighbours):
+    """Remove the targeted rows whose nearest neighbours disagree with their class.
+
+    Parameters
+    ----------
+    $clean_strategy
+    n_neighbors : int or object, default=3
+        $neighbor_object
+    kind_sel : {"all", "mode"}, default="all"
+        A row stays if all its neighbours have its class, or if that is the most common among them.
+    $n_jobs
+
+    Attributes
+    ----------
+    $sample_indices
+    nn_ : estimator
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import EditedNearestNeighbours
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = EditedNearestNeighbours().fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([212, 320]))
+    """
+
+    _parameter_constraints = constraints(imblearn.under_sampling.EditedNearestNeighbours)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        n_neighbors: Any = 3,
+        kind_sel: str = "all",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.n_neighbors = n_neighbors
+        self.kind_sel = kind_sel
+        self.n_jobs = n_jobs
+
+    def _select(self, job: Job) -> Positions:
+        everyone = np.ones(job.table.n_rows, bool)
+        return self._kept(job, edit(job, self._search(job), job.table.matrix(), self.kind_sel, everyone))
+
+
+@public("fastsmote.under_sampling")
+class RepeatedEditedNearestNeighbours(_Editor, imblearn.under_sampling.RepeatedEditedNearestNeighbours):
+    """Repeat `EditedNearestNeighbours` until nothing changes or a class falls below the minority.
+
+    Parameters
+    ----------
+    $clean_strategy
+    n_neighbors : int or object, default=3
+        $neighbor_object
+    max_iter : int, default=100
+        The most rounds.
+    kind_sel : {"all", "mode"}, default="all"
+        As in `EditedNearestNeighbours`.
+    $n_jobs
+
+    Attributes
+    ----------
+    $sample_indices
+    n_iter_ : int
+        The rounds run.
+    nn_, enn_ : estimator
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import RepeatedEditedNearestNeighbours
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = RepeatedEditedNearestNeighbours().fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([212, 308]))
+    """
+
+    _parameter_constraints = constraints(imblearn.under_sampling.RepeatedEditedNearestNeighbours)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        n_neighbors: Any = 3,
+        max_iter: int = 100,
+        kind_sel: str = "all",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.n_neighbors = n_neighbors
+        self.max_iter = max_iter
+        self.kind_sel = kind_sel
+        self.n_jobs = n_jobs
+
+    def _select(self, job: Job) -> Positions:
+        search = self._search(job)
+        searches = (search for _ in range(self.max_iter))
+        is_kept, self.n_iter_ = self._rounds(job, searches, until_stable=True, may_undercut=False)
+        return self._kept(job, is_kept)
+
+
+@public("fastsmote.under_sampling")
+class AllKNN(_Editor, imblearn.under_sampling.AllKNN):
+    """Run `EditedNearestNeighbours` with 1 neighbour, then 2, and so on, unless a class vanishes first.
+
+    Parameters
+    ----------
+    $clean_strategy
+    n_neighbors : int or object, default=3
+        The neighbours in the last round. $neighbor_object
+    kind_sel : {"all", "mode"}, default="all"
+        As in `EditedNearestNeighbours`.
+    allow_minority : bool, default=False
+        Whether to go on after a class has fallen below the minority.
+    $n_jobs
+
+    Attributes
+    ----------
+    $sample_indices
+    nn_, enn_ : estimator
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import AllKNN
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = AllKNN().fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([212, 313]))
+    """
+
+    _parameter_constraints = constraints(imblearn.under_sampling.AllKNN)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        n_neighbors: Any = 3,
+        kind_sel: str = "all",
+        allow_minority: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.n_neighbors = n_neighbors
+        self.kind_sel = kind_sel
+        self.allow_minority = allow_minority
+        self.n_jobs = n_jobs
+
+    def _select(self, job: Job) -> Positions:
+        search = self._search(job)
+        searches = (search.with_k(k) for k in range(1, search.k + 1))
+        return self._kept(
+            job, self._rounds(job, searches, until_stable=False, may_undercut=self.allow_minority)[0]
+        )

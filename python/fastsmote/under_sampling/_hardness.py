@@ -1,0 +1,102 @@
+"""Instance hardness threshold (Smith, Martinez and Giraud-Carrier, 2014)."""
+
+from numbers import Integral
+from typing import Any
+
+import imblearn.under_sampling
+import numpy as np
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+from fastsmote._docs import public
+from fastsmote._parameters import constraints
+from fastsmote._random import for_sklearn, stream
+from fastsmote._sampler import Job, Selector, class_by_class
+from fastsmote._types import Positions
+
+
+@public("fastsmote.under_sampling")
+class InstanceHardnessThreshold(Selector, imblearn.under_sampling.InstanceHardnessThreshold):
+    """Keep the targeted rows whose own class a cross-validated classifier finds most probable.
+
+    Rows tied at the threshold all stay, so the counts can come out above those asked for.
+
+    Parameters
+    ----------
+    estimator : classifier with `predict_proba`, default=None
+        None is a random forest of 100 trees.
+    $under_strategy
+    $random_state
+    cv : int or splitter, default=5
+        An int is that many shuffled, stratified folds.
+    n_jobs : int, default=None
+        Passed to scikit-learn, for the folds and the default forest.
+
+    Attributes
+    ----------
+    $sample_indices
+    estimator_ : estimator
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import InstanceHardnessThreshold
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = InstanceHardnessThreshold(random_state=0).fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([212, 229]))
+    """
+
+    _parameter_constraints = constraints(imblearn.under_sampling.InstanceHardnessThreshold)
+
+    def __init__(
+        self,
+        *,
+        estimator: Any = None,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        cv: Any = 5,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+        self.cv = cv
+        self.n_jobs = n_jobs
+
+    def _select(self, job: Job) -> Positions:
+        rng = stream(self.random_state)
+        if self.estimator is None:
+            self.estimator_ = RandomForestClassifier(
+                random_state=for_sklearn(self.random_state), n_jobs=self.n_jobs
+            )
+        else:
+            self.estimator_ = clone(self.estimator)
+            seeded = sorted(
+                name for name in self.estimator_.get_params() if name.split("__")[-1] == "random_state"
+            )
+            self.estimator_.set_params(**{name: rng.randint(np.iinfo(np.int32).max) for name in seeded})
+        folds = (
+            StratifiedKFold(self.cv, shuffle=True, random_state=rng)
+            if isinstance(self.cv, Integral)
+            else self.cv
+        )
+        probabilities = cross_val_predict(
+            self.estimator_,
+            job.table.matrix(),
+            job.target.labels(),
+            cv=folds,
+            n_jobs=self.n_jobs,
+            method="predict_proba",
+        )
+
+        def easiest(code: int, rows: Positions) -> Positions:
+            ease = probabilities[rows, code]
+            return rows[
+                np.flatnonzero(ease >= np.percentile(ease, (1.0 - job.wanted[code] / len(rows)) * 100.0))
+            ]
+
+        return class_by_class(job, easiest)

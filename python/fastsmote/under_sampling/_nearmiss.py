@@ -1,0 +1,120 @@
+"""NearMiss (Mani and Zhang, 2003)."""
+
+import warnings
+from typing import Any
+
+import imblearn.under_sampling
+import numpy as np
+
+from fastsmote import _fastsmote
+from fastsmote._docs import public
+from fastsmote._parameters import constraints
+from fastsmote._parts import slices
+from fastsmote._points import as_points
+from fastsmote._sampler import Job, Selector, class_by_class
+from fastsmote._search import Search
+from fastsmote._types import Floats, Matrix, Positions, as_index
+
+
+def lowest(scores: Floats, count: int) -> Positions:
+    """The places of the `count` lowest scores, in order, the earlier first among equals."""
+    if not 0 < count < len(scores):
+        return scores.argsort(kind="stable")[:count]
+    places = np.flatnonzero(scores <= np.partition(scores, count - 1)[count - 1])
+    return places[scores[places].argsort(kind="stable")[:count]]
+
+
+@public("fastsmote.under_sampling")
+class NearMiss(Selector, imblearn.under_sampling.NearMiss):
+    """Keep the targeted rows by their distance to the minority class.
+
+    Parameters
+    ----------
+    $under_strategy
+    version : {1, 2, 3}, default=1
+        1 keeps the rows closest to their nearest minority rows, and 2 those closest to their farthest.
+        3 shortlists the rows nearest to each minority row, and keeps the farthest of those.
+    n_neighbors : int or object with `kneighbors`, default=3
+        The minority rows that a distance is averaged over.
+    n_neighbors_ver3 : int or object with `kneighbors`, default=3
+        The rows that each minority row shortlists in version 3.
+    $n_jobs
+
+    Attributes
+    ----------
+    $sample_indices
+    nn_, nn_ver3_ : estimator
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import NearMiss
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = NearMiss().fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([212, 212]))
+    """
+
+    _parameter_constraints = constraints(imblearn.under_sampling.NearMiss)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        version: int = 1,
+        n_neighbors: Any = 3,
+        n_neighbors_ver3: Any = 3,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.version = version
+        self.n_neighbors = n_neighbors
+        self.n_neighbors_ver3 = n_neighbors_ver3
+        self.n_jobs = n_jobs
+
+    def _select(self, job: Job) -> Positions:
+        search = Search(self.n_neighbors, "n_neighbors", job, counts_itself=False, n_jobs=self.n_jobs)
+        self.nn_ = search.estimator
+        whole, minority = job.table.matrix(), job.target.rows_of(job.target.minority())
+        if self.version != 2:
+            search.require_rows(len(minority), job.target.minority())
+
+        def choose(code: int, rows: Positions) -> Positions:
+            if self.version == 2:
+                return rows[lowest(_farthest_sums(search, whole, rows, minority), job.wanted[code])]
+            if self.version == 3:
+                rows = self._shortlist(job, whole, code, minority)
+            sums = search.nearest_to(whole, rows, minority)[0].sum(axis=1)
+            return rows[lowest(sums if self.version == 1 else -sums, job.wanted[code])]
+
+        return class_by_class(job, choose)
+
+    def _shortlist(self, job: Job, whole: Matrix, code: int, minority: Positions) -> Positions:
+        search = Search(
+            self.n_neighbors_ver3, "n_neighbors_ver3", job, counts_itself=False, n_jobs=self.n_jobs
+        )
+        self.nn_ver3_ = search.estimator
+        search.require_rows(job.target.counts[code], code)
+        rows = np.unique(search.nearest_to(whole, minority, job.target.rows_of(code))[1]).astype(np.int64)
+        if len(rows) < job.wanted[code]:
+            warnings.warn(
+                "The number of the samples to be selected is larger than the number of samples available: "
+                f"NearMiss-3 shortlists {len(rows)} rows of {job.target.name(code)}, and {job.wanted[code]} "
+                "were asked for. Raise n_neighbors_ver3.",
+                stacklevel=8,
+            )
+        return rows
+
+
+def _farthest_sums(search: Search, whole: Matrix, rows: Positions, minority: Positions) -> Floats:
+    if search.is_ours:
+        return _fastsmote.farthest_sums(
+            as_points(whole), minority, rows, min(search.k, len(minority)), search.workers
+        )
+    pieces = (
+        search.nearest_to(whole, rows[as_index(at)], minority, len(minority))[0]
+        for at in slices(len(rows), len(minority))
+    )
+    return np.concatenate([distances[:, -search.k :].sum(axis=1) for distances in pieces])

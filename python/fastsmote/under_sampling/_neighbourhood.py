@@ -1,0 +1,109 @@
+"""The neighbourhood cleaning rule (Laurikkala, 2001)."""
+
+from numbers import Integral
+from typing import Any
+
+import imblearn.under_sampling
+import numpy as np
+from sklearn.neighbors import KNeighborsClassifier
+
+from fastsmote._adopt import adopt, kept_by
+from fastsmote._docs import public
+from fastsmote._parameters import constraints
+from fastsmote._sampler import Job, Selector
+from fastsmote._search import Search, commonest
+from fastsmote._types import Codes, Positions
+from fastsmote.under_sampling._edited import EditedNearestNeighbours
+
+
+@public("fastsmote.under_sampling")
+class NeighbourhoodCleaningRule(Selector, imblearn.under_sampling.NeighbourhoodCleaningRule):
+    """Edit by majority vote, and also remove the neighbours that outvote a minority row.
+
+    Parameters
+    ----------
+    $clean_strategy
+    edited_nearest_neighbours : sampler, default=None
+        None is `EditedNearestNeighbours(kind_sel="mode")` with the same neighbours.
+    n_neighbors : int or object, default=3
+        $neighbor_object A `KNeighborsClassifier` casts the vote itself.
+    threshold_cleaning : float, default=0.5
+        Only a class larger than this share of the minority loses rows for outvoting it.
+    $n_jobs
+
+    Attributes
+    ----------
+    $sample_indices
+    classes_to_clean_ : list
+    edited_nearest_neighbours_, nn_ : estimator
+    $fitted
+
+    Examples
+    --------
+    >>> from numpy import bincount
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from fastsmote import NeighbourhoodCleaningRule
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X_res, y_res = NeighbourhoodCleaningRule().fit_resample(X, y)
+    >>> bincount(y), bincount(y_res)
+    (array([212, 357]), array([212, 302]))
+    """
+
+    _parameter_constraints = constraints(imblearn.under_sampling.NeighbourhoodCleaningRule)
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        edited_nearest_neighbours: Any = None,
+        n_neighbors: Any = 3,
+        threshold_cleaning: float = 0.5,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.edited_nearest_neighbours = edited_nearest_neighbours
+        self.n_neighbors = n_neighbors
+        self.threshold_cleaning = threshold_cleaning
+        self.n_jobs = n_jobs
+
+    def _select(self, job: Job) -> Positions:
+        target = job.target
+        editor = self.edited_nearest_neighbours or EditedNearestNeighbours(
+            sampling_strategy=self.sampling_strategy,
+            n_neighbors=self.n_neighbors,
+            kind_sel="mode",
+            n_jobs=self.n_jobs,
+        )
+        self.edited_nearest_neighbours_ = adopt(editor, self.n_jobs)
+        is_kept = np.zeros(job.table.n_rows, bool)
+        is_kept[kept_by(self.edited_nearest_neighbours_, job.table, target)] = True
+
+        least = target.counts.min() * self.threshold_cleaning
+        to_clean = [
+            code for code in target.examples.argsort() if code in job.wanted and target.counts[code] > least
+        ]
+        self.classes_to_clean_ = [target.classes[code] for code in to_clean]
+        culprits = self._outvoting_rows(job).ravel()
+        is_kept[culprits[np.isin(target.codes[culprits], to_clean)]] = False
+        return is_kept.nonzero()[0]
+
+    def _outvoting_rows(self, job: Job) -> Codes:
+        """The neighbours of the minority rows that lose a vote of their k nearest, themselves included."""
+        minority, is_classifier = job.target.minority(), hasattr(self.n_neighbors, "predict")
+        whole, rows = job.table.matrix(), job.target.rows_of(minority)
+        if is_classifier:
+            search = Search(self.n_neighbors, "n_neighbors", job, counts_itself=False)
+        else:
+            # imbalanced-learn takes only the count from any other object here.
+            is_count = isinstance(self.n_neighbors, Integral)
+            search = Search(
+                self.n_neighbors if is_count else self.n_neighbors.n_neighbors - 1, "n_neighbors", job
+            )
+        search.require_rows(job.table.n_rows)
+        neighbors = search.nearest(whole, rows)
+        if is_classifier:
+            self.nn_ = search.estimator
+            return neighbors.compress(self.nn_.predict(whole[rows]) != job.target.labels()[rows], axis=0)
+        self.nn_ = KNeighborsClassifier(search.k, n_jobs=self.n_jobs)
+        voters = np.column_stack([rows.astype(np.uint32), neighbors[:, :-1]])
+        return neighbors.compress(commonest(job.target.codes, voters, job.workers) != minority, axis=0)

@@ -1,0 +1,164 @@
+//! Bindings of `neighbors` and `selection`. A list of rows that is `None` means all of them.
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
+use pyo3::prelude::*;
+
+use super::call::{Workers, require};
+use super::points::{Matrix, items, row_list};
+use crate::neighbors::tables::Search;
+use crate::neighbors::{Metric, Queries, Settings, Subset, cost, pairwise};
+use crate::selection;
+use crate::simd::Level;
+
+type Rows<'py> = PyReadonlyArray1<'py, i64>;
+type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// `fastsmote._search.Metric`, when it is not Euclidean.
+#[derive(FromPyObject)]
+enum OtherMetric<'py> {
+    Capped(PyReadonlyArray1<'py, f64>),
+    Grouped(usize),
+}
+
+/// The flat tables of the k nearest `references` and, if asked, of their squared distances.
+///
+/// The queries are rows of `others`. Without it they are rows of `points`, and not their own neighbours.
+#[pyfunction]
+fn nearest<'py>(
+    py: Python<'py>,
+    points: Matrix,
+    references: Option<Rows>,
+    others: Option<Matrix>,
+    queries: Option<Rows>,
+    k: usize,
+    metric: Option<OtherMetric>,
+    with_distances: bool,
+    workers: Workers,
+) -> PyResult<(Vector<'py, u32>, Vector<'py, f64>)> {
+    let (are_members, others, points) =
+        (others.is_none(), others.as_ref().unwrap_or(&points).borrow()?, points.borrow()?);
+    require(others.width() == points.width(), "The queries and the references differ in width.")?;
+    let (references, queries) =
+        (row_list(references.as_ref(), points.rows())?, row_list(queries.as_ref(), others.rows())?);
+    let metric = match &metric {
+        None => Metric::Euclidean,
+        Some(OtherMetric::Capped(caps)) => Metric::Capped(items(caps)?),
+        Some(OtherMetric::Grouped(size)) => Metric::Grouped(*size),
+    };
+    let search = Search {
+        references: Subset { points, rows: &references },
+        queries: Queries { subset: Subset { points: others, rows: &queries }, are_members },
+        k,
+        settings: Settings::new(metric),
+    };
+    let table = workers
+        .run(py, cost(search.references, queries.len(), k), |team| search.table(team, with_distances))?;
+    Ok((table.rows.into_pyarray(py), table.distances.into_pyarray(py)))
+}
+
+/// For each pick `i * k + rank`, writes `queries[i]` and its neighbour of that rank among all of `points`.
+#[pyfunction]
+fn picked_pairs(
+    py: Python,
+    points: Matrix,
+    queries: Option<Rows>,
+    k: usize,
+    picks: Rows,
+    mut sources: PyReadwriteArray1<u32>,
+    mut neighbors: PyReadwriteArray1<u32>,
+    workers: Workers,
+) -> PyResult<()> {
+    let (points, picks) = (points.borrow()?, items(&picks)?);
+    let (references, queries) = (row_list(None, points.rows())?, row_list(queries.as_ref(), points.rows())?);
+    let search = Search {
+        references: Subset { points, rows: &references },
+        queries: Queries { subset: Subset { points, rows: &queries }, are_members: true },
+        k,
+        settings: Settings::new(Metric::Euclidean),
+    };
+    let (sources, neighbors) = (sources.as_slice_mut()?, neighbors.as_slice_mut()?);
+    let nanos = cost(search.references, queries.len().min(picks.len()), k) + 3.0 * picks.len() as f64;
+    workers.run(py, nanos, |team| search.pairs(team, picks, sources, neighbors))
+}
+
+#[pyfunction]
+fn mean_distance(py: Python, points: Matrix, workers: Workers) -> PyResult<f64> {
+    let points = points.borrow()?;
+    let rows = row_list(None, points.rows())?;
+    let subset = Subset { points, rows: &rows };
+    workers.run(py, 4.0 * cost(subset, rows.len(), 0), |team| {
+        pairwise::mean_distance(team, subset, Level::new())
+    })
+}
+
+#[pyfunction]
+fn farthest_sums<'py>(
+    py: Python<'py>,
+    points: Matrix,
+    references: Rows,
+    queries: Rows,
+    k: usize,
+    workers: Workers,
+) -> PyResult<Vector<'py, f64>> {
+    let points = points.borrow()?;
+    let (references, queries) =
+        (row_list(Some(&references), points.rows())?, row_list(Some(&queries), points.rows())?);
+    let (references, queries) = (Subset { points, rows: &references }, Subset { points, rows: &queries });
+    let nanos = 4.0 * cost(references, queries.rows.len(), k);
+    let sums =
+        workers.run(py, nanos, |team| pairwise::farthest_sums(team, references, queries, k, Level::new()))?;
+    Ok(sums.into_pyarray(py))
+}
+
+/// Whether the k nearest of each `own` row are all `own` rows, and then the same for `others` if `both`.
+#[pyfunction]
+fn interior<'py>(
+    py: Python<'py>,
+    points: Matrix,
+    own: Rows,
+    others: Rows,
+    both: bool,
+    k: usize,
+    workers: Workers,
+) -> PyResult<Vector<'py, bool>> {
+    let points = points.borrow()?;
+    let (own, others) = (row_list(Some(&own), points.rows())?, row_list(Some(&others), points.rows())?);
+    require(k > 0 && !own.is_empty() && !others.is_empty(), "Each side of a verdict needs rows.")?;
+    let groups = [Subset { points, rows: &own }, Subset { points, rows: &others }];
+    let nanos = cost(groups[0], own.len() + others.len(), k);
+    let settings = Settings::new(Metric::Euclidean);
+    let verdicts = workers
+        .run(py, nanos, |team| selection::interior(team, groups, 1 + usize::from(both), k, settings))?;
+    Ok(verdicts.into_pyarray(py))
+}
+
+#[pyfunction]
+fn condense<'py>(
+    py: Python<'py>,
+    points: Matrix,
+    candidates: Rows,
+    store: Rows,
+    is_own: PyReadonlyArray1<bool>,
+    k: usize,
+    needed: usize,
+    workers: Workers,
+) -> PyResult<Vector<'py, u32>> {
+    let (points, is_own) = (points.borrow()?, items(&is_own)?);
+    let (candidates, store) =
+        (row_list(Some(&candidates), points.rows())?, row_list(Some(&store), points.rows())?);
+    let (candidates, settings) = (Subset { points, rows: &candidates }, Settings::new(Metric::Euclidean));
+    let nanos = cost(candidates, candidates.rows.len(), k);
+    let added = workers.run(py, nanos, |team| {
+        selection::condense(team, candidates, &store, is_own, [k, needed], settings)
+    })?;
+    Ok(added.into_pyarray(py))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(nearest, module)?)?;
+    module.add_function(wrap_pyfunction!(picked_pairs, module)?)?;
+    module.add_function(wrap_pyfunction!(mean_distance, module)?)?;
+    module.add_function(wrap_pyfunction!(farthest_sums, module)?)?;
+    module.add_function(wrap_pyfunction!(interior, module)?)?;
+    module.add_function(wrap_pyfunction!(condense, module)?)
+}

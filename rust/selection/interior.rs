@@ -1,0 +1,111 @@
+//! Which rows have only their own class among their k nearest: a verdict, with no neighbour lists.
+//!
+//! 1. Nearby rows of the own class give a cheap bound on the k-th distance.
+//! 2. Most rows have no stranger within that bound, which a pruned search shows quickly.
+//! 3. The rest are interior once any k own rows prove closer than the nearest stranger.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::error::{Result, collected, filled};
+use crate::neighbors::tables::cells;
+use crate::neighbors::{Candidate, Goal, Index, Queries, Request, Settings, Subset};
+use crate::parallel::Team;
+use crate::points::Points;
+
+/// Against fewer strangers, scanning them all costs less than the first step.
+const STRANGERS_WORTH_A_BOUND: usize = 2048;
+/// Threads write limits under this many locks, so that they seldom meet.
+const LIMITS_A_LOCK: usize = 16;
+
+/// For each row of the first `judged` of two non-empty `groups`, whether its k nearest are all in its group.
+pub fn interior(
+    team: &Team,
+    groups: [Subset; 2],
+    judged: usize,
+    k: usize,
+    settings: Settings,
+) -> Result<Vec<bool>> {
+    let queries = groups[..judged].iter().map(|group| group.rows.len()).sum();
+    let build = |group| Index::build(team, group, k, queries, settings);
+    let (first, second) = team.join(|| build(groups[0]), || build(groups[1]));
+    let indices = [first?, second?];
+    let verdicts: Vec<AtomicBool> = cells(queries)?;
+    let mut rest = &verdicts[..];
+    for side in 0..judged {
+        let (group, strangers) = (groups[side], groups[1 - side].rows.len());
+        let wants_bound = strangers >= STRANGERS_WORTH_A_BOUND && matches!(group.points, Points::Dense(_));
+        judge(team, group, [&indices[side], &indices[1 - side]], k, wants_bound, rest)?;
+        rest = &rest[group.rows.len()..];
+    }
+    Ok(verdicts.into_iter().map(AtomicBool::into_inner).collect())
+}
+
+fn judge(
+    team: &Team,
+    group: Subset,
+    [own, strangers]: [&Index; 2],
+    k: usize,
+    wants_bound: bool,
+    verdicts: &[AtomicBool],
+) -> Result<()> {
+    let queries = Queries { subset: group, are_members: true };
+    let order = own.arrange(team, queries)?;
+    let all = Request { queries, order: &order, k, goal: Goal::Nearby, limits: None };
+    let bounds = if wants_bound { Some(kth(team, own, &all)?) } else { None };
+    let limits =
+        kth(team, strangers, &Request { k: 1, goal: Goal::Nearest, limits: bounds.as_deref(), ..all })?;
+
+    // A bound of `LAST` admits every stranger, so finding none means that k own rows were closer.
+    let is_clear = |&position: &u32| limits[position as usize] == Candidate::LAST;
+    order
+        .iter()
+        .filter(|position| is_clear(position))
+        .for_each(|&position| verdicts[position as usize].store(true, Relaxed));
+    let doubtful = collected(order.iter().copied().filter(|position| !is_clear(position)))?;
+    let request = Request { order: &doubtful, goal: Goal::Any, limits: Some(&limits), ..all };
+    own.search(team, &request, |position, closer| verdicts[position].store(closer.len() == k, Relaxed))
+}
+
+/// Each query's k-th candidate, or `LAST` if it has fewer.
+fn kth(team: &Team, index: &Index, request: &Request) -> Result<Vec<Candidate>> {
+    let mut found = filled(request.order.len(), Candidate::LAST)?;
+    let locks = collected(found.chunks_mut(LIMITS_A_LOCK).map(Mutex::new))?;
+    index.search(team, request, |position, candidates| {
+        let worst = candidates.iter().max().filter(|_| candidates.len() == request.k);
+        if let Some(&worst) = worst {
+            locks[position / LIMITS_A_LOCK].lock().expect("no holder panics")[position % LIMITS_A_LOCK] =
+                worst;
+        }
+    })?;
+    drop(locks);
+    Ok(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::neighbors::Metric;
+    use crate::neighbors::tests::{Kind, Sample, naive};
+    use crate::parallel::on_threads;
+
+    #[test]
+    fn verdicts_equal_those_of_full_neighbour_lists() {
+        let cases =
+            [(Kind::Normal, 4400, 2), (Kind::Grid, 4400, 8), (Kind::Copies, 900, 3), (Kind::Normal, 6, 20)];
+        for (kind, rows, width) in cases {
+            let sample = Sample::new(kind, rows, width, 0);
+            let (even, odd): (Vec<u32>, Vec<u32>) = sample.all.iter().partition(|&&row| row % 2 == 0);
+            let table = naive(sample.dense(), Queries { subset: sample.dense(), are_members: true }, 3);
+            let is_interior =
+                |&row: &u32| table[row as usize * 3..][..3].iter().all(|found| found.row % 2 == row % 2);
+            let expected: Vec<_> = even.iter().chain(&odd).map(is_interior).collect();
+            for subset in [sample.dense(), sample.sparse()] {
+                let groups = [Subset { rows: &even, ..subset }, Subset { rows: &odd, ..subset }];
+                let verdicts =
+                    on_threads(2, |team| interior(team, groups, 2, 3, Settings::new(Metric::Euclidean)));
+                assert!(verdicts == expected, "{kind:?}");
+            }
+        }
+    }
+}

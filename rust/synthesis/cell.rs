@@ -1,0 +1,162 @@
+//! The arithmetic of a new value, for each column type.
+
+/// Below this, a float holds an integer with room to round exactly.
+const SMALL: f64 = (1_u64 << 50) as f64;
+
+/// How one new row lies between its parents.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub step: f64,
+    /// Multiplies the difference first. Only Borderline-2 has one other than 1.
+    pub damping: f64,
+    /// The whole table is `f32`, so differences are too, as in `NumPy`.
+    pub is_single: bool,
+}
+
+pub trait Cell: Copy + Default + PartialEq + Send + Sync {
+    const IS_FLOAT: bool = false;
+
+    fn to_f64(self) -> f64;
+
+    /// `self + offset`, rounded to the nearest value of the type.
+    #[must_use]
+    fn shifted(self, offset: f64) -> Self;
+
+    /// `self + step * (other - self)`.
+    #[must_use]
+    fn toward(self, other: Self, by: Move) -> Self;
+}
+
+/// Unlike `f64::clamp`, this compiles to two vector instructions.
+#[inline(always)]
+fn within(value: f64, limit: f64) -> f64 {
+    let value = if value < limit { value } else { limit };
+    if value > -limit { value } else { -limit }
+}
+
+/// Ties go to even. `round_ties_even` would be a library call on baseline x86-64.
+#[inline(always)]
+fn nearest_integer(value: f64) -> f64 {
+    (value + 6.0 * SMALL) - 6.0 * SMALL
+}
+
+impl Cell for f64 {
+    const IS_FLOAT: bool = true;
+
+    #[inline(always)]
+    fn to_f64(self) -> f64 {
+        self
+    }
+
+    #[inline(always)]
+    fn shifted(self, offset: f64) -> Self {
+        within(self + offset, f64::MAX)
+    }
+
+    #[inline(always)]
+    fn toward(self, other: Self, by: Move) -> Self {
+        self.shifted(by.step * (within(other - self, f64::MAX) * by.damping))
+    }
+}
+
+impl Cell for f32 {
+    const IS_FLOAT: bool = true;
+
+    #[inline(always)]
+    fn to_f64(self) -> f64 {
+        self.into()
+    }
+
+    #[inline(always)]
+    fn shifted(self, offset: f64) -> Self {
+        within(self.to_f64() + offset, f32::MAX.into()) as f32
+    }
+
+    #[inline(always)]
+    fn toward(self, other: Self, by: Move) -> Self {
+        let difference = if by.is_single {
+            ((within((other - self).into(), f32::MAX.into()) * by.damping) as f32).into()
+        } else {
+            (other.to_f64() - self.to_f64()) * by.damping
+        };
+        self.shifted(by.step * difference)
+    }
+}
+
+impl Cell for bool {
+    #[inline(always)]
+    fn to_f64(self) -> f64 {
+        u8::from(self).into()
+    }
+
+    #[inline(always)]
+    fn shifted(self, offset: f64) -> Self {
+        self.to_f64() + offset > 0.5
+    }
+
+    #[inline(always)]
+    fn toward(self, other: Self, by: Move) -> Self {
+        self.shifted(by.step * ((other.to_f64() - self.to_f64()) * by.damping))
+    }
+}
+
+macro_rules! integer_cells {
+    ($($integer:ty),*) => {$(
+        #[allow(clippy::cast_lossless)]
+        impl Cell for $integer {
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+
+            #[inline(always)]
+            fn shifted(self, offset: f64) -> Self {
+                if self.to_f64().abs() < SMALL && offset.abs() < SMALL {
+                    return nearest_integer(self.to_f64() + offset) as Self;
+                }
+                // Ids near 2^60 have no exact float, so only the offset is one.
+                let sum = (self as i128).saturating_add(offset.round_ties_even() as i128);
+                sum.clamp(Self::MIN as i128, Self::MAX as i128) as Self
+            }
+
+            #[inline(always)]
+            fn toward(self, other: Self, by: Move) -> Self {
+                let is_small = self.to_f64().abs() < SMALL && other.to_f64().abs() < SMALL;
+                let difference =
+                    if is_small { other.to_f64() - self.to_f64() } else { (other as i128 - self as i128) as f64 };
+                self.shifted(by.step * (difference * by.damping))
+            }
+        }
+    )*};
+}
+integer_cells!(i8, i16, i32, i64, u8, u16, u32, u64);
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::neighbors::tests::seeded;
+
+    fn by(step: f64) -> Move {
+        Move { step, damping: 1.0, is_single: true }
+    }
+
+    #[test]
+    fn extrapolation_stops_at_the_ends_of_the_type() {
+        assert_eq!(3_u8.toward(200, by(-0.5)), 0);
+        assert_eq!(i64::MAX.toward(0, by(-0.5)), i64::MAX);
+        assert_eq!(f32::MAX.toward(f32::MIN, by(-0.5)), f32::MAX);
+    }
+
+    proptest! {
+        #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn integers_stay_between_their_parents(a: i64, b: i64, shift in 0..64_u32, step in 0.0..1.0_f64) {
+            let (a, b): (i64, i64) = (a >> shift, b >> shift);
+            prop_assert!((a.min(b)..=a.max(b)).contains(&a.toward(b, by(step))));
+            prop_assert_eq!(a.toward(a, by(step)), a);
+        }
+    }
+}

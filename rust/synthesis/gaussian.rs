@@ -1,0 +1,287 @@
+//! Draws from the Gaussian fitted to each centre and its neighbours.
+//!
+//! A draw is mean + z·B for standard normal z and any basis B with `BᵀB` equal to the covariance. The centred
+//! neighbours are such a basis for free. The Cholesky factor costs more, but has fewer rows to combine.
+
+use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::cholesky::{self, add_scaled};
+use super::recipes::{Displacement, Rows};
+use crate::error::{Result, filled, reserved};
+use crate::parallel::Team;
+use crate::points::Dense;
+use crate::simd::Level;
+
+/// A normal draw takes as long as this many scalar multiply-adds in vectors (measured at 30 columns).
+const NORMAL_COST: f64 = 40.0;
+
+/// The new rows of one class, numbered centre by centre.
+pub struct Gaussians<'a> {
+    pub points: Dense<'a>,
+    /// For each drawn centre, itself and then its neighbours: `size` rows of `points`.
+    pub neighborhoods: &'a [u32],
+    pub size: usize,
+    /// For each drawn centre, the number just past its last new row.
+    pub ends: &'a [i64],
+    /// The table position of each row of `points`.
+    pub positions: &'a [i64],
+    pub covariance_scale: f64,
+    pub shrinkage: f64,
+    pub seed: u64,
+    pub level: Level,
+}
+
+/// One neighbourhood's law, in rows padded to whole vectors.
+struct Law {
+    stride: usize,
+    /// The mean, less the centre.
+    mean: Vec<f64>,
+    /// The basis is in units of each column's deviation, so that scales cannot swamp each other.
+    deviations: Vec<f64>,
+    centred: Vec<f64>,
+    correlation: Vec<f64>,
+    factor: Vec<f64>,
+    spare: Vec<f64>,
+    rank: usize,
+}
+
+impl Gaussians<'_> {
+    /// Whether a factor saves more over a centre's draws than it costs. It depends on the shapes alone.
+    pub fn is_worth_factoring(&self) -> bool {
+        let (width, size) = (self.points.width as f64, self.size as f64);
+        let draws = self.ends.last().map_or(0.0, |&end| end as f64) / self.ends.len() as f64;
+        let per_row = width + NORMAL_COST;
+        // Without a factor, shrinkage takes one more normal a column.
+        let saved =
+            (size - width.min(size)) * per_row + if self.shrinkage > 0.0 { width * NORMAL_COST } else { 0.0 };
+        draws * saved > width * width * (size + width / 2.0)
+    }
+
+    /// The `count` new rows with these `numbers`. A row depends on the seed and its number alone.
+    pub fn draw(&self, team: &Team, numbers: Rows, count: usize) -> Result<Displacement> {
+        dispatch!(self.level, simd => self.draw_with(simd, team, numbers, count))
+    }
+
+    #[inline(always)]
+    fn draw_with<S: Simd>(&self, simd: S, team: &Team, numbers: Rows, count: usize) -> Result<Displacement> {
+        let (width, factors) = (self.points.width, self.is_worth_factoring());
+        let mut law = Law::new(width, self.size, factors)?;
+        let mut drawn = Displacement {
+            sources: reserved(count)?,
+            offsets: filled(count * law.stride, 0.0)?,
+            width: law.stride,
+        };
+        let mut normals = filled(self.size.max(width), 0.0)?;
+        let (mut served, mut source) = (0..0, 0);
+        for (at, offset) in drawn.offsets.chunks_exact_mut(law.stride).enumerate() {
+            let number = numbers.get(at) as i64;
+            if !served.contains(&number) {
+                team.check()?;
+                let centre = self.ends.partition_point(|&end| end <= number);
+                served = centre.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[centre];
+                let members = &self.neighborhoods[centre * self.size..][..self.size];
+                source = self.positions[members[0] as usize] as usize;
+                law.fit(self.points, members, self.covariance_scale);
+                if factors {
+                    law.factorise(simd, width, self.shrinkage);
+                }
+            }
+            let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed.wrapping_add(number as u64));
+            let (basis, weight) = if factors {
+                (&law.factor[..law.rank * law.stride], 1.0)
+            } else {
+                (&law.centred[..], (1.0 - self.shrinkage).sqrt())
+            };
+            let normals = &mut normals[..basis.len() / law.stride];
+            for normal in &mut *normals {
+                *normal = weight * rng.sample::<f64, _>(StandardNormal);
+            }
+            combine(simd, &normals.iter().copied(), basis, offset);
+            if !factors && self.shrinkage > 0.0 {
+                for value in &mut offset[..width] {
+                    *value += self.shrinkage.sqrt() * rng.sample::<f64, _>(StandardNormal);
+                }
+            }
+            for ((value, mean), deviation) in offset.iter_mut().zip(&law.mean).zip(&law.deviations) {
+                *value = mean + *value * deviation;
+            }
+            drawn.sources.push(source);
+        }
+        Ok(drawn)
+    }
+}
+
+/// Sets `out` to the sum of the rows of `basis`, each times its weight.
+#[inline(always)]
+fn combine<S: Simd>(simd: S, weights: &(impl Iterator<Item = f64> + Clone), basis: &[f64], out: &mut [f64]) {
+    #[inline(always)]
+    fn columns<S: Simd, const N: usize>(
+        simd: S,
+        weights: impl Iterator<Item = f64>,
+        basis: &[f64],
+        out: &mut [f64],
+        first: usize,
+    ) {
+        let mut sums = [f64x8::splat(simd, 0.0); N];
+        for (row, weight) in basis.chunks_exact(out.len()).zip(weights) {
+            for (sum, values) in sums.iter_mut().zip(row[first..first + 8 * N].as_chunks().0) {
+                *sum += f64x8::load_array_ref(simd, values) * weight;
+            }
+        }
+        for (sum, out) in sums.into_iter().zip(out[first..].as_chunks_mut().0) {
+            sum.store_array(out);
+        }
+    }
+    // The sums stay in registers, up to four vectors at a time.
+    for first in (0..out.len()).step_by(32) {
+        match (out.len() - first) / 8 {
+            1 => columns::<S, 1>(simd, weights.clone(), basis, out, first),
+            2 => columns::<S, 2>(simd, weights.clone(), basis, out, first),
+            3 => columns::<S, 3>(simd, weights.clone(), basis, out, first),
+            _ => columns::<S, 4>(simd, weights.clone(), basis, out, first),
+        }
+    }
+}
+
+impl Law {
+    fn new(width: usize, size: usize, factors: bool) -> Result<Self> {
+        let stride = width.next_multiple_of(8);
+        let rows = |count| filled(count * stride, 0.0);
+        let square = if factors { width } else { 0 };
+        let (mean, deviations, spare) = (rows(1)?, rows(1)?, rows(1)?);
+        Ok(Self {
+            stride,
+            mean,
+            deviations,
+            centred: rows(size)?,
+            correlation: rows(square)?,
+            factor: rows(square)?,
+            spare,
+            rank: 0,
+        })
+    }
+
+    /// Finds the mean and deviations, and scales the centred members so that each column has length 1 or 0.
+    #[inline(always)]
+    fn fit(&mut self, points: Dense, members: &[u32], covariance_scale: f64) {
+        let Self { stride, mean, deviations, centred, spare: centre, .. } = self;
+        let share = 1.0 / members.len() as f64;
+        points.read(members[0], centre);
+        centre[points.width..].fill(0.0);
+        mean.fill(0.0);
+        deviations.fill(f64::MIN_POSITIVE);
+        // Halved differences from the centre cannot overflow, and are exactly zero in a constant column.
+        for (row, &member) in centred.chunks_exact_mut(*stride).zip(members) {
+            points.read(member, row);
+            for ((value, centre), largest) in row.iter_mut().zip(&*centre).zip(&mut *deviations) {
+                *value = *value * 0.5 - centre * 0.5;
+                *largest = if value.abs() > *largest { value.abs() } else { *largest };
+            }
+            add_scaled(mean, share, row);
+        }
+        // Dividing by the largest gap first keeps the squares from overflowing or vanishing.
+        let squares = centre;
+        squares.fill(0.0);
+        for largest in &mut *deviations {
+            *largest = largest.recip();
+        }
+        for row in centred.chunks_exact_mut(*stride) {
+            for (((value, mean), unit), square) in
+                row.iter_mut().zip(&*mean).zip(&*deviations).zip(&mut *squares)
+            {
+                *value = *value * unit - mean * unit;
+                *square += *value * *value;
+            }
+        }
+        let spread = 2.0 * (covariance_scale * share).sqrt();
+        for ((deviation, square), mean) in deviations.iter_mut().zip(&mut *squares).zip(mean) {
+            let length = square.sqrt();
+            *deviation = (length * spread / *deviation).min(f64::MAX);
+            *square = if length > 0.0 { length.recip() } else { 0.0 };
+            *mean = (*mean * 2.0).clamp(f64::MIN, f64::MAX);
+        }
+        for row in centred.chunks_exact_mut(*stride) {
+            row.iter_mut().zip(&*squares).for_each(|(value, unit)| *value *= unit);
+        }
+    }
+
+    #[inline(always)]
+    fn factorise<S: Simd>(&mut self, simd: S, width: usize, shrinkage: f64) {
+        for (column, row) in self.correlation.chunks_exact_mut(self.stride).enumerate() {
+            let weights =
+                self.centred[column..].iter().step_by(self.stride).map(|value| value * (1.0 - shrinkage));
+            combine(simd, &weights, &self.centred, row);
+            row[column] += if self.deviations[column] > 0.0 { shrinkage } else { 0.0 };
+        }
+        // The rounding error of a correlation's sum and of the eliminations after it.
+        let tolerance = 4.0 * (self.centred.len() / self.stride + width) as f64 * f64::EPSILON;
+        self.rank =
+            cholesky::factor(&self.correlation, self.stride, tolerance, &mut self.factor, &mut self.spare);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::parallel::on_threads;
+    use crate::points::Values;
+    use crate::simd::levels;
+
+    /// Columns: two free ones 1e18 apart in scale, a constant, and a multiple of the first.
+    fn collinear(rows: usize) -> Vec<f64> {
+        let row = |at| {
+            let (a, b) = (f64::from(at).sin(), f64::from(at * at).cos());
+            [a * 1e9, (a + b) * 1e-9, 0.1, a * -3.0]
+        };
+        (0..rows as u32).flat_map(row).collect()
+    }
+
+    #[test]
+    fn both_bases_give_the_neighbourhoods_law_on_every_cpu() {
+        const DRAWS: usize = 40_000;
+        for (size, shrinkage, factors) in [(9, 0.0, true), (3, 0.0, false), (9, 0.4, true)] {
+            let values = collinear(size);
+            let members: Vec<_> = (0..size as u32).collect();
+            let draw = |level| {
+                let points = Dense { values: Values::Double(&values), width: 4 };
+                let (neighborhoods, ends, positions) = (&members[..], &[DRAWS as i64][..], &[0][..]);
+                let gaussians = Gaussians {
+                    points,
+                    neighborhoods,
+                    size,
+                    ends,
+                    positions,
+                    covariance_scale: 2.0,
+                    shrinkage,
+                    seed: 1,
+                    level,
+                };
+                assert_eq!(gaussians.is_worth_factoring(), factors);
+                on_threads(1, |team| gaussians.draw(team, Rows::From(0), DRAWS)).offsets
+            };
+            let offsets = draw(Level::new());
+            assert!(levels().into_iter().all(|level| draw(level) == offsets));
+            assert!(offsets.chunks(8).all(|row| row[2] == 0.0));
+
+            let covariance = |rows: &[f64], stride: usize, i: usize, j: usize| {
+                let mean = |f: &dyn Fn(&[f64]) -> f64| {
+                    rows.chunks(stride).map(f).sum::<f64>() * stride as f64 / rows.len() as f64
+                };
+                mean(&|row| row[i] * row[j]) - mean(&|row| row[i]) * mean(&|row| row[j])
+            };
+            for (i, j) in [(0, 0), (0, 1), (1, 1), (0, 3), (1, 3)] {
+                let expected =
+                    2.0 * covariance(&values, 4, i, j) * if i == j { 1.0 } else { 1.0 - shrinkage };
+                let scale = 2.0 * (covariance(&values, 4, i, i) * covariance(&values, 4, j, j)).sqrt();
+                assert!(
+                    (covariance(&offsets, 8, i, j) - expected).abs() < 0.03 * scale,
+                    "{size} rows, ({i}, {j})"
+                );
+            }
+            assert!(shrinkage > 0.0 || offsets.chunks(8).all(|row| (row[0] * -3e-9 - row[3]).abs() < 1e-12));
+        }
+    }
+}

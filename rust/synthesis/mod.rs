@@ -1,0 +1,9 @@
+//! Writes result rows: copies, interpolations and Gaussian draws, in each column's own type.
+
+pub mod blocks;
+pub mod cell;
+mod cholesky;
+pub mod gaussian;
+pub mod recipes;
+pub mod sparse;
+pub mod votes;

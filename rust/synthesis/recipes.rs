@@ -1,0 +1,110 @@
+//! The three ways to make a result row: copy one, move between two, or add an offset to one.
+
+use std::ops::Range;
+
+use ndarray::{ArrayView2, ArrayViewMut2, s};
+
+use super::blocks::{Recipe, fill};
+use super::cell::{Cell, Move};
+
+/// Row numbers: consecutive from a start, or listed.
+#[derive(Clone, Copy)]
+pub enum Rows<'a> {
+    From(usize),
+    Listed(&'a [i64]),
+}
+
+impl Rows<'_> {
+    #[must_use]
+    pub fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::From(start) => Self::From(start + range.start),
+            Self::Listed(rows) => Self::Listed(&rows[range]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(self, at: usize) -> usize {
+        match self {
+            Self::From(start) => start + at,
+            Self::Listed(rows) => rows[at] as usize,
+        }
+    }
+}
+
+/// Copies rows bit for bit.
+pub struct Copying<'a>(pub Rows<'a>);
+
+impl<T: Copy> Recipe<T, T> for Copying<'_> {
+    fn apply(&self, input: ArrayView2<T>, mut output: ArrayViewMut2<T>, _: usize) {
+        if let Rows::From(start) = self.0
+            && let Some(cells) = input.slice(s![start..start + output.nrows(), ..]).to_slice()
+            && let Some(out) = output.as_slice_mut()
+        {
+            return out.copy_from_slice(cells);
+        }
+        fill(input, output, |row| (self.0.get(row), self.0.get(row), ()), |(), _, cell, _| cell);
+    }
+}
+
+/// Copies rows of any numeric type as `f64`.
+pub struct Widening<'a>(pub Rows<'a>);
+
+impl<T: Cell> Recipe<T, f64> for Widening<'_> {
+    fn apply(&self, input: ArrayView2<T>, output: ArrayViewMut2<f64>, _: usize) {
+        fill(input, output, |row| (self.0.get(row), self.0.get(row), ()), |(), _, cell, _| cell.to_f64());
+    }
+}
+
+/// source + step * (neighbor - source).
+#[derive(Clone, Copy)]
+pub struct Interpolation<'a> {
+    pub sources: &'a [u32],
+    pub neighbors: &'a [u32],
+    pub steps: &'a [f64],
+    pub dampings: Option<&'a [f64]>,
+    pub is_single: bool,
+}
+
+impl Interpolation<'_> {
+    #[must_use]
+    pub fn slice(self, range: Range<usize>) -> Self {
+        Self {
+            sources: &self.sources[range.clone()],
+            neighbors: &self.neighbors[range.clone()],
+            steps: &self.steps[range.clone()],
+            dampings: self.dampings.map(|dampings| &dampings[range]),
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub fn parents(&self, row: usize) -> (usize, usize, Move) {
+        let damping = self.dampings.map_or(1.0, |dampings| dampings[row]);
+        let by = Move { step: self.steps[row], damping, is_single: self.is_single };
+        (self.sources[row] as usize, self.neighbors[row] as usize, by)
+    }
+}
+
+impl<T: Cell> Recipe<T, T> for Interpolation<'_> {
+    fn apply(&self, input: ArrayView2<T>, output: ArrayViewMut2<T>, _: usize) {
+        let recipe = *self;
+        fill(input, output, |row| recipe.parents(row), |by, _, source, neighbor| source.toward(neighbor, by));
+    }
+}
+
+/// source + offset. Offsets leave a constant column untouched, even one too large for a float.
+pub struct Displacement {
+    pub sources: Vec<usize>,
+    /// A row of `width` for each source.
+    pub offsets: Vec<f64>,
+    pub width: usize,
+}
+
+impl<T: Cell> Recipe<T, T> for Displacement {
+    fn apply(&self, input: ArrayView2<T>, output: ArrayViewMut2<T>, first_column: usize) {
+        let offsets = |row: usize| &self.offsets[row * self.width + first_column..][..input.ncols()];
+        let parents = |row| (self.sources[row], self.sources[row], offsets(row));
+        fill(input, output, parents, |offsets, column, source, _| source.shifted(offsets[column]));
+    }
+}
