@@ -1,0 +1,142 @@
+"""Replace `imblearn` with `fastsmote`, and everything runs."""
+
+import importlib
+import inspect
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import imblearn
+import pytest
+from imblearn.utils import estimator_checks
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from support import CASES, assert_same_result, blobs, make, run_python
+
+import fastsmote
+from fastsmote._adopt import replacements
+from fastsmote.pipeline import make_pipeline
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+MODULES = [
+    *("", ".over_sampling", ".under_sampling", ".combine", ".pipeline", ".metrics", ".metrics.pairwise", ".ensemble"),
+    *(".datasets", ".model_selection", ".utils", ".base", ".exceptions", ".keras", ".tensorflow"),
+    *(".over_sampling.base", ".under_sampling.base"),
+]
+
+
+@pytest.mark.parametrize("path", MODULES)
+def test_every_public_name_is_at_the_same_path(path):
+    theirs, ours = (importlib.import_module(package + path) for package in ("imblearn", "fastsmote"))
+    defined = [name for name, value in vars(theirs).items() if getattr(value, "__module__", "") == theirs.__name__]
+    for name in getattr(theirs, "__all__", [name for name in defined if not name.startswith("_")]):
+        original = getattr(theirs, name)
+        if path in (".over_sampling", ".under_sampling", ".combine"):
+            assert getattr(ours, name) is getattr(fastsmote, name) is replacements()[original]
+        elif path:
+            assert getattr(ours, name) is original
+        else:
+            assert hasattr(ours, name)
+
+
+@pytest.mark.parametrize(("theirs", "ours"), replacements().items())
+def test_parameters_and_defaults_are_the_same(theirs, ours):
+    def described(cls):
+        return {p.name: (p.kind, p.default) for p in inspect.signature(cls).parameters.values()}
+
+    assert described(ours) == described(theirs) | {"n_jobs": (inspect.Parameter.KEYWORD_ONLY, None)}
+
+
+def test_imbalanced_learns_own_sampler_tests_pass_under_the_patch(tmp_path):
+    packages = [f"imblearn.{name}" for name in ("over_sampling", "under_sampling", "combine")]
+    path = os.pathsep.join([str(Path(__file__).parent), *sys.path])
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "imblearn_patch_plugin", "--pyargs", *packages]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert "172 passed" in done.stdout
+
+
+CHECKED = [cls(random_state=42) if "random_state" in cls._parameter_constraints else cls() for cls in [*replacements().values(), fastsmote.MGS] if cls is not fastsmote.SMOTENC]
+
+
+@estimator_checks.parametrize_with_checks(CHECKED)
+def test_imbalanced_learns_estimator_checks(estimator, check):
+    if isinstance(estimator, fastsmote.KMeansSMOTE):
+        estimator.set_params(kmeans_estimator=12, random_state=0)
+    if isinstance(estimator, fastsmote.ClusterCentroids):
+        estimator.set_params(voting="soft")
+    check(estimator)
+
+
+# The one left out has a single text column, which is SMOTEN's job; imbalanced-learn checks no SMOTENC at all.
+@estimator_checks.parametrize_with_checks(
+    [fastsmote.SMOTENC([0], random_state=0)], expected_failed_checks=lambda _: {"check_samplers_string": "no numeric column"}
+)
+def test_imbalanced_learns_estimator_checks_on_smotenc(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("sampler", CHECKED, ids=repr)
+@pytest.mark.parametrize("check", ["check_param_validation", "check_dataframe_column_names_consistency"])
+def test_imbalanced_learns_common_checks(sampler, check):
+    getattr(estimator_checks, check)(type(sampler).__name__, sampler)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_no_work_is_handed_to_imbalanced_learn(case, monkeypatch):
+    inner = {"SMOTEENN": {"smote": make("SMOTE", True), "enn": make("ENN", True)}, "NCR": {"edited_nearest_neighbours": make("ENN", True)}}
+    expected = make(case, **inner.get(case, {})).fit_resample(*blobs())
+    for original in replacements():
+        monkeypatch.setattr(original, "_fit_resample", lambda *_: pytest.fail("imbalanced-learn ran"))
+    assert_same_result(make(case, **inner.get(case, {})).fit_resample(*blobs()), expected)
+
+
+def test_the_patch_is_explicit_and_can_be_undone():
+    original = imblearn.over_sampling.SMOTE
+    assert original is not fastsmote.SMOTE
+    fastsmote.patch_imblearn()
+    fastsmote.patch_imblearn()
+    try:
+        assert imblearn.over_sampling.SMOTE is fastsmote.SMOTE
+        assert type(pickle.loads(pickle.dumps(original()))) is original
+        forest = imblearn.ensemble.BalancedRandomForestClassifier(3, random_state=0).fit(*blobs())
+        assert type(forest.samplers_[0]) is fastsmote.RandomUnderSampler
+    finally:
+        fastsmote.unpatch_imblearn()
+    assert imblearn.over_sampling.SMOTE is original
+
+
+@pytest.mark.parametrize("case", ["SMOTE", "MGS"])
+def test_a_pipeline_under_grid_search(case):
+    pipeline = make_pipeline(make(case), LogisticRegression())
+    grid = {f"{pipeline.steps[0][0]}__k_neighbors": [2, 7]}
+    search = GridSearchCV(pipeline, grid, scoring="recall", cv=3, error_score="raise").fit(*blobs())
+    assert pickle.loads(pickle.dumps(search)).score(*blobs()) > LogisticRegression().fit(*blobs()).predict(blobs()[0])[blobs()[1] == 1].mean()
+
+
+class Doubling(fastsmote.SMOTE):
+    def _fit_resample(self, X, y):
+        X_res, y_res = super()._fit_resample(X, y)
+        X_res[len(y) :] *= 2
+        return X_res, y_res
+
+
+def test_a_subclass_can_override_the_hook_that_imbalanced_learn_documents():
+    X, y = blobs()
+    doubled = Doubling(random_state=0).fit_resample(X, y)
+    assert (doubled[0][len(y) :] == 2 * make("SMOTE").fit_resample(X, y)[0][len(y) :]).all()
+    combined = make("SMOTETomek", smote=Doubling(random_state=0)).fit_resample(X, y)
+    assert_same_result(combined, make("Tomek", sampling_strategy="all").fit_resample(*doubled))
+
+
+def test_importing_loads_no_extra_that_imbalanced_learn_does_not():
+    code = """
+        import sys, imblearn
+        before = set(sys.modules)
+        import fastsmote
+        print(sorted({"dask", "matplotlib", "pandas", "polars", "pyarrow", "tqdm"} & set(sys.modules) - before))
+    """
+    assert run_python(code) == "[]"
