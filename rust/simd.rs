@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 pub use fearless_simd::Level;
+use fearless_simd::{Simd, f64x8, prelude::*};
 
 /// Puts a value on a cache line, so that no vector load straddles two.
 #[derive(Clone, Copy)]
@@ -39,6 +40,54 @@ pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
 #[inline(always)]
 pub fn low_bits(count: usize) -> u64 {
     if count >= 64 { u64::MAX } else { (1 << count) - 1 }
+}
+
+/// `out += weight * row`, never fused, so that every CPU gives the same bits.
+#[inline(always)]
+pub fn add_scaled(out: &mut [f64], weight: f64, row: &[f64]) {
+    for (out, row) in out.as_chunks_mut::<8>().0.iter_mut().zip(row.as_chunks::<8>().0) {
+        let row = *row;
+        for lane in 0..8 {
+            out[lane] += weight * row[lane];
+        }
+    }
+}
+
+/// Sets `out` to the sum of the rows of `basis`, each times its weight. Rows are whole vectors of 8.
+#[inline(always)]
+pub fn combine<S: Simd>(
+    simd: S,
+    weights: &(impl Iterator<Item = f64> + Clone),
+    basis: &[f64],
+    out: &mut [f64],
+) {
+    #[inline(always)]
+    fn columns<S: Simd, const N: usize>(
+        simd: S,
+        weights: impl Iterator<Item = f64>,
+        basis: &[f64],
+        out: &mut [f64],
+        first: usize,
+    ) {
+        let mut sums = [f64x8::splat(simd, 0.0); N];
+        for (row, weight) in basis.chunks_exact(out.len()).zip(weights) {
+            for (sum, values) in sums.iter_mut().zip(row[first..first + 8 * N].as_chunks().0) {
+                *sum += f64x8::load_array_ref(simd, values) * weight;
+            }
+        }
+        for (sum, out) in sums.into_iter().zip(out[first..].as_chunks_mut().0) {
+            sum.store_array(out);
+        }
+    }
+    // The sums stay in registers, up to four vectors at a time.
+    for first in (0..out.len()).step_by(32) {
+        match (out.len() - first) / 8 {
+            1 => columns::<S, 1>(simd, weights.clone(), basis, out, first),
+            2 => columns::<S, 2>(simd, weights.clone(), basis, out, first),
+            3 => columns::<S, 3>(simd, weights.clone(), basis, out, first),
+            _ => columns::<S, 4>(simd, weights.clone(), basis, out, first),
+        }
+    }
 }
 
 /// Every level that this CPU can run.

@@ -12,6 +12,13 @@ from sklearn.linear_model import LogisticRegression
 
 import fastsmote
 
+
+def few_clusters(y):
+    """The centre of a cluster of two is tied between its rows, so keep the clusters large."""
+    labels, counts = np.unique(y, return_counts=True)
+    return {labels[counts.argmax()]: min(4, counts.max())}
+
+
 #: One entry for each distinct algorithm: a class name and its parameters.
 CASES = {
     "SMOTE": ("SMOTE", {}),
@@ -19,7 +26,10 @@ CASES = {
     "Borderline2": ("BorderlineSMOTE", {"kind": "borderline-2"}),
     "ADASYN": ("ADASYN", {}),
     "SVMSMOTE": ("SVMSMOTE", {}),
-    "KMeansSMOTE": ("KMeansSMOTE", {"kmeans_estimator": 3, "cluster_balance_threshold": 0.02, "density_exponent": 2}),
+    "KMeansSMOTE": (
+        "KMeansSMOTE",
+        {"kmeans_estimator": 3, "cluster_balance_threshold": 0.02, "density_exponent": 2},
+    ),
     "MGS": ("MGS", {}),
     "SMOTENC": ("SMOTENC", {"categorical_features": [-1]}),
     "SMOTEN": ("SMOTEN", {}),
@@ -38,8 +48,11 @@ CASES = {
     "OSS": ("OneSidedSelection", {}),
     "NCR": ("NeighbourhoodCleaningRule", {}),
     "Centroids": ("ClusterCentroids", {"voting": "soft"}),
-    "Centroids-hard": ("ClusterCentroids", {"voting": "hard"}),
-    "Hardness": ("InstanceHardnessThreshold", {"estimator": LogisticRegression(solver="newton-cholesky"), "cv": 2}),
+    "Centroids-hard": ("ClusterCentroids", {"voting": "hard", "sampling_strategy": few_clusters}),
+    "Hardness": (
+        "InstanceHardnessThreshold",
+        {"estimator": LogisticRegression(solver="newton-cholesky"), "cv": 2},
+    ),
     "SMOTEENN": ("SMOTEENN", {}),
     "SMOTETomek": ("SMOTETomek", {}),
 }
@@ -53,7 +66,9 @@ def make(case, original=False, random_state=0, **changes):
     name, params = CASES[case]
     homes = (imblearn.over_sampling, imblearn.under_sampling, imblearn.combine) if original else (fastsmote,)
     sampler = next(getattr(home, name) for home in homes if hasattr(home, name))(**params | changes)
-    return sampler.set_params(random_state=random_state) if "random_state" in sampler.get_params() else sampler
+    return (
+        sampler.set_params(random_state=random_state) if "random_state" in sampler.get_params() else sampler
+    )
 
 
 def blobs(counts=(150, 40), width=4, seed=0, shuffle=True):
@@ -96,6 +111,8 @@ def assert_same_result(ours, theirs):
 
 def run_python(code, **options):
     """Run a script in a new interpreter, and return what it printed."""
-    done = subprocess.run([sys.executable, "-c", textwrap.dedent(code)], capture_output=True, text=True, timeout=120, **options)
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)], capture_output=True, text=True, timeout=120, **options
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout.strip()

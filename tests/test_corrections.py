@@ -8,9 +8,12 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.cluster import KMeans
+
 from support import CASES, assert_same_result, blobs, make, naive_neighbors
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(removed every row|number of the samples|not really efficient)")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*(removed every row|number of the samples|not really efficient)"
+)
 
 
 @pytest.mark.parametrize("case", ["SMOTE", "Borderline1", "Borderline2", "ADASYN", "KMeansSMOTE", "SMOTEENN"])
@@ -36,7 +39,9 @@ def test_extrapolation_is_clipped_to_the_dtype(case):
 def test_flags_keep_their_rate_and_one_hot_groups_stay_valid(dtype):
     rng = np.random.default_rng(0)
     X, y = blobs((6000, 1000))
-    frame = pd.get_dummies(rng.choice(list("abc"), len(y), p=[0.3, 0.3, 0.4]), dtype=dtype).assign(x=X[:, 0] * 1e4)
+    frame = pd.get_dummies(rng.choice(list("abc"), len(y), p=[0.3, 0.3, 0.4]), dtype=dtype).assign(
+        x=X[:, 0] * 1e4
+    )
     new = make("SMOTE").fit_resample(frame, y)[0][len(y) :]
     assert new["a"].mean() == pytest.approx(frame["a"][y == 1].mean(), abs=0.03)
     assert (new[list("abc")].sum(axis=1) == 1).all()
@@ -53,10 +58,14 @@ def test_a_large_offset_does_not_hide_the_true_neighbours():
 def test_ids_beyond_a_floats_precision_have_their_true_distances():
     X, y = blobs()
     small = (X * 20).astype(np.int64)
-    np.testing.assert_array_equal(make("SMOTE").fit_resample(small + 2**60, y)[0] - 2**60, make("SMOTE").fit_resample(small, y)[0])
+    np.testing.assert_array_equal(
+        make("SMOTE").fit_resample(small + 2**60, y)[0] - 2**60, make("SMOTE").fit_resample(small, y)[0]
+    )
 
 
-@pytest.mark.parametrize(("case", "params"), [("Tomek", {}), ("ENN", {"n_neighbors": 1}), ("AllKNN", {"n_neighbors": 1})])
+@pytest.mark.parametrize(
+    ("case", "params"), [("Tomek", {}), ("ENN", {"n_neighbors": 1}), ("AllKNN", {"n_neighbors": 1})]
+)
 def test_a_twin_is_not_taken_for_the_row_itself(case, params):
     X, y = np.tile(np.arange(50.0)[:, None], (2, 1)), np.repeat([0, 1], 50)
     assert make(case, sampling_strategy=[1], **params).fit_resample(X, y)[1].tolist() == [0] * 50
@@ -96,7 +105,9 @@ def test_kmeans_smote_weights_follow_the_feature_count_at_any_scale(spreads, sca
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("names", [[-1, 1, 7], ["fraud", "ok", "refund"], [0.0, 2.0, 5.0], np.array([3, 4, 9], object)])
+@pytest.mark.parametrize(
+    "names", [[-1, 1, 7], ["fraud", "ok", "refund"], [0.0, 2.0, 5.0], np.array([3, 4, 9], object)]
+)
 def test_label_names_change_nothing(case, names):
     X, y = blobs((120, 30, 60))
     names = np.asarray(names)
@@ -129,11 +140,15 @@ def test_indices_are_right_when_the_first_round_removes_nothing():
 def test_one_hot_labels_keep_their_columns(case, columns):
     X, y = blobs()
     hot = np.eye(columns[1] + 1, dtype=np.int8)[columns]
-    np.testing.assert_array_equal(make(case).fit_resample(X, hot[y])[1], hot[make(case).fit_resample(X, y)[1]], strict=True)
+    np.testing.assert_array_equal(
+        make(case).fit_resample(X, hot[y])[1], hot[make(case).fit_resample(X, y)[1]], strict=True
+    )
 
 
 @pytest.mark.parametrize("case", ["SMOTENC", "MGS"])
-@pytest.mark.parametrize("setting", [np.array([3]), np.arange(4) == 3, pd.Index(["d"]), ("d",), pd.Series([False] * 3 + [True])])
+@pytest.mark.parametrize(
+    "setting", [np.array([3]), np.arange(4) == 3, pd.Index(["d"]), ("d",), pd.Series([False] * 3 + [True])]
+)
 def test_categorical_features_in_any_form(case, setting):
     X, y = blobs()
     result = make(case, categorical_features=setting).fit_resample(pd.DataFrame(X, columns=list("abcd")), y)
@@ -142,13 +157,17 @@ def test_categorical_features_in_any_form(case, setting):
 
 def test_an_all_bool_table():
     X, y = blobs(width=12)
-    assert_same_result(make("SMOTE").fit_resample(X > 0, y)[:1], [make("SMOTE").fit_resample((X > 0) * 1.0, y)[0] > 0.5])
+    assert_same_result(
+        make("SMOTE").fit_resample(X > 0, y)[:1], [make("SMOTE").fit_resample((X > 0) * 1.0, y)[0] > 0.5]
+    )
 
 
 def test_borderline_says_when_no_row_is_in_danger():
     X, y = blobs()
     with pytest.warns(UserWarning, match="no rows for class 'b'.*40 are safe") as caught:
-        assert len(make("Borderline1").fit_resample(X + 50 * y[:, None], np.array(["a", "b"])[y])[1]) == len(y)
+        assert len(make("Borderline1").fit_resample(X + 50 * y[:, None], np.array(["a", "b"])[y])[1]) == len(
+            y
+        )
     assert caught[0].filename == __file__
 
 

@@ -13,16 +13,25 @@ import pytest
 from imblearn.utils import estimator_checks
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from support import CASES, assert_same_result, blobs, make, run_python
 
 import fastsmote
 from fastsmote._adopt import replacements
 from fastsmote.pipeline import make_pipeline
+from support import CASES, assert_same_result, blobs, make, run_python
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 MODULES = [
-    *("", ".over_sampling", ".under_sampling", ".combine", ".pipeline", ".metrics", ".metrics.pairwise", ".ensemble"),
+    *(
+        "",
+        ".over_sampling",
+        ".under_sampling",
+        ".combine",
+        ".pipeline",
+        ".metrics",
+        ".metrics.pairwise",
+        ".ensemble",
+    ),
     *(".datasets", ".model_selection", ".utils", ".base", ".exceptions", ".keras", ".tensorflow"),
     *(".over_sampling.base", ".under_sampling.base"),
 ]
@@ -31,7 +40,9 @@ MODULES = [
 @pytest.mark.parametrize("path", MODULES)
 def test_every_public_name_is_at_the_same_path(path):
     theirs, ours = (importlib.import_module(package + path) for package in ("imblearn", "fastsmote"))
-    defined = [name for name, value in vars(theirs).items() if getattr(value, "__module__", "") == theirs.__name__]
+    defined = [
+        name for name, value in vars(theirs).items() if getattr(value, "__module__", "") == theirs.__name__
+    ]
     for name in getattr(theirs, "__all__", [name for name in defined if not name.startswith("_")]):
         original = getattr(theirs, name)
         if path in (".over_sampling", ".under_sampling", ".combine"):
@@ -54,12 +65,20 @@ def test_imbalanced_learns_own_sampler_tests_pass_under_the_patch(tmp_path):
     packages = [f"imblearn.{name}" for name in ("over_sampling", "under_sampling", "combine")]
     path = os.pathsep.join([str(Path(__file__).parent), *sys.path])
     command = [sys.executable, "-m", "pytest", "-q", "-p", "imblearn_patch_plugin", "--pyargs", *packages]
-    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True)
+    # It expects "auto" to pass over text columns, and 10 rows to go with 100 labels: see docs/differences.md.
+    command += ["-k", "not test_smote_nc_categorical_features_auto_error"]
+    done = subprocess.run(
+        command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout
-    assert "172 passed" in done.stdout
+    assert "171 passed, 1 deselected" in done.stdout
 
 
-CHECKED = [cls(random_state=42) if "random_state" in cls._parameter_constraints else cls() for cls in [*replacements().values(), fastsmote.MGS] if cls is not fastsmote.SMOTENC]
+CHECKED = [
+    cls(random_state=42) if "random_state" in cls._parameter_constraints else cls()
+    for cls in [*replacements().values(), fastsmote.MGS]
+    if cls is not fastsmote.SMOTENC
+]
 
 
 @estimator_checks.parametrize_with_checks(CHECKED)
@@ -73,7 +92,8 @@ def test_imbalanced_learns_estimator_checks(estimator, check):
 
 # The one left out has a single text column, which is SMOTEN's job; imbalanced-learn checks no SMOTENC at all.
 @estimator_checks.parametrize_with_checks(
-    [fastsmote.SMOTENC([0], random_state=0)], expected_failed_checks=lambda _: {"check_samplers_string": "no numeric column"}
+    [fastsmote.SMOTENC([0], random_state=0)],
+    expected_failed_checks=lambda _: {"check_samplers_string": "no numeric column"},
 )
 def test_imbalanced_learns_estimator_checks_on_smotenc(estimator, check):
     check(estimator)
@@ -87,7 +107,10 @@ def test_imbalanced_learns_common_checks(sampler, check):
 
 @pytest.mark.parametrize("case", CASES)
 def test_no_work_is_handed_to_imbalanced_learn(case, monkeypatch):
-    inner = {"SMOTEENN": {"smote": make("SMOTE", True), "enn": make("ENN", True)}, "NCR": {"edited_nearest_neighbours": make("ENN", True)}}
+    inner = {
+        "SMOTEENN": {"smote": make("SMOTE", True), "enn": make("ENN", True)},
+        "NCR": {"edited_nearest_neighbours": make("ENN", True)},
+    }
     expected = make(case, **inner.get(case, {})).fit_resample(*blobs())
     for original in replacements():
         monkeypatch.setattr(original, "_fit_resample", lambda *_: pytest.fail("imbalanced-learn ran"))
@@ -114,7 +137,10 @@ def test_a_pipeline_under_grid_search(case):
     pipeline = make_pipeline(make(case), LogisticRegression())
     grid = {f"{pipeline.steps[0][0]}__k_neighbors": [2, 7]}
     search = GridSearchCV(pipeline, grid, scoring="recall", cv=3, error_score="raise").fit(*blobs())
-    assert pickle.loads(pickle.dumps(search)).score(*blobs()) > LogisticRegression().fit(*blobs()).predict(blobs()[0])[blobs()[1] == 1].mean()
+    assert (
+        pickle.loads(pickle.dumps(search)).score(*blobs())
+        > LogisticRegression().fit(*blobs()).predict(blobs()[0])[blobs()[1] == 1].mean()
+    )
 
 
 class Doubling(fastsmote.SMOTE):
@@ -137,6 +163,7 @@ def test_importing_loads_no_extra_that_imbalanced_learn_does_not():
         import sys, imblearn
         before = set(sys.modules)
         import fastsmote
-        print(sorted({"dask", "matplotlib", "pandas", "polars", "pyarrow", "tqdm"} & set(sys.modules) - before))
+        extras = {"dask", "matplotlib", "pandas", "polars", "pyarrow", "tqdm"}
+        print(sorted(extras & set(sys.modules) - before))
     """
     assert run_python(code) == "[]"

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+
 from support import CASES, NEED_NUMBERS, blobs, make
 
 X, Y = blobs()
@@ -14,7 +15,12 @@ X, Y = blobs()
 @pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinity")])
 @pytest.mark.parametrize(
     ("container", "name"),
-    [(np.asarray, "2"), (np.asfortranarray, "2"), (sparse.csc_matrix, "2"), (lambda a: pd.DataFrame(a, columns=list("abcd")), "'c'")],
+    [
+        (np.asarray, "2"),
+        (np.asfortranarray, "2"),
+        (sparse.csc_matrix, "2"),
+        (lambda a: pd.DataFrame(a, columns=list("abcd")), "'c'"),
+    ],
 )
 def test_a_value_that_is_not_finite(case, value, word, container, name):
     bad = X.copy()
@@ -34,7 +40,7 @@ def test_a_value_that_is_not_finite(case, value, word, container, name):
         (X[:, 0], Y, "Expected 2D array"),
         (X[:, :, None], Y, "3 dimensions"),
         (X, None, "requires y"),
-        (X, [], "0 class"),
+        (X, [], "y has 0 labels"),
         (X, X[:, 0], "Unknown label type: continuous"),
         (X, np.where(Y, np.nan, 0), "missing label"),
         (X, pd.Series(np.where(Y, None, "a")), "missing label"),
@@ -49,10 +55,14 @@ def test_bad_shapes_and_labels(case, data, labels, message):
         make(case).fit_resample(data, labels)
 
 
-@pytest.mark.parametrize("case", ["SMOTE", "SMOTENC", "SMOTEN", "SVMSMOTE", "ADASYN", "SMOTEENN", "SMOTETomek"])
+@pytest.mark.parametrize(
+    "case", ["SMOTE", "SMOTENC", "SMOTEN", "SVMSMOTE", "ADASYN", "SMOTEENN", "SMOTETomek"]
+)
 def test_a_class_too_small_for_k(case):
     data, labels = blobs((50, 3))
-    with pytest.raises(ValueError, match=r"neighbors=5 needs 6 rows and class 'rare' has 3\. Set \w+ to 2 or less"):
+    with pytest.raises(
+        ValueError, match=r"neighbors=5 needs 6 rows and class 'rare' has 3\. Set \w+ to 2 or less"
+    ):
         make(case).fit_resample(data, np.array(["common", "rare"])[labels])
 
 
@@ -86,7 +96,9 @@ def test_bad_parameters(case, params, message):
 
 
 def test_no_usable_cluster():
-    with pytest.raises(RuntimeError, match=r"class 1.*share of 0\.99; the best.*Lower cluster_balance_threshold"):
+    with pytest.raises(
+        RuntimeError, match=r"class 1.*share of 0\.99; the best.*Lower cluster_balance_threshold"
+    ):
         make("KMeansSMOTE", cluster_balance_threshold=0.99).fit_resample(X, Y)
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import blobs, naive_neighbors, squared_distances
 
 from fastsmote import MGS
+from support import blobs, naive_neighbors, squared_distances
 
 
 def with_majority(minority):
@@ -12,7 +12,9 @@ def with_majority(minority):
 
 
 def draws_by_centre(minority, n_new, **params):
-    plan = MGS(sampling_strategy={1: len(minority) + n_new}, random_state=0, **params).plan(*with_majority(minority))
+    plan = MGS(sampling_strategy={1: len(minority) + n_new}, random_state=0, **params).plan(
+        *with_majority(minority)
+    )
     return plan.resample()[0][plan.is_synthetic], plan.source[plan.is_synthetic]
 
 
@@ -38,7 +40,9 @@ def test_shrinkage_without_a_factor_has_the_same_law():
     new, _ = draws_by_centre(real, 2000, shrinkage=0.5)
     correlations = np.corrcoef(new.T)[np.triu_indices(600, 1)]
     assert np.median(new.var(axis=0) / real.var(axis=0)) == pytest.approx(1, abs=0.05)
-    assert np.polyfit(np.corrcoef(real.T)[np.triu_indices(600, 1)], correlations, 1)[0] == pytest.approx(0.5, abs=0.04)
+    assert np.polyfit(np.corrcoef(real.T)[np.triu_indices(600, 1)], correlations, 1)[0] == pytest.approx(
+        0.5, abs=0.04
+    )
 
 
 def test_draws_are_gaussian():
@@ -71,7 +75,9 @@ def test_the_default_k_is_as_many_as_the_class_has():
 
 def test_categories_come_together_from_the_nearest_real_row():
     X, y = blobs((300, 60))
-    frame = pd.DataFrame({"x": X[:, 0], "n": (X[:, 1] * 3).astype(int), "id": [f"r{i}" for i in range(len(y))]})
+    frame = pd.DataFrame(
+        {"x": X[:, 0], "n": (X[:, 1] * 3).astype(int), "id": [f"r{i}" for i in range(len(y))]}
+    )
     frame["kind"] = pd.Categorical(X[:, -1])
     new = MGS(categorical_features="auto", random_state=0).fit_resample(frame, y)[0][len(y) :]
     real = frame[y == 1]

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from support import assert_same_result, blobs, labelled, make, naive_neighbors, squared_distances
 
 from fastsmote.neighbors import NearestNeighbors
+from support import assert_same_result, blobs, labelled, make, naive_neighbors, squared_distances
 
 
 @parametrize_with_checks([NearestNeighbors()])
@@ -19,7 +19,11 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@given(labelled(), st.integers(1, 24), st.sampled_from([np.asarray, np.asfortranarray, np.float32, sparse.csr_array, sparse.csc_matrix]))
+@given(
+    labelled(),
+    st.integers(1, 24),
+    st.sampled_from([np.asarray, np.asfortranarray, np.float32, sparse.csr_array, sparse.csc_matrix]),
+)
 def test_equals_a_naive_scan(sample, k, container):
     X = sample[0].astype(np.float32).astype(float)
     search = NearestNeighbors(k).fit(container(X))
@@ -35,7 +39,9 @@ def test_equals_a_naive_scan(sample, k, container):
 def test_the_graph_equals_scikit_learns(mode, queries):
     ours = pickle.loads(pickle.dumps(NearestNeighbors().fit(blobs()[0])))
     theirs = sklearn.neighbors.NearestNeighbors().fit(blobs()[0])
-    np.testing.assert_allclose(*(search.kneighbors_graph(queries, 3, mode).toarray() for search in (ours, theirs)))
+    np.testing.assert_allclose(
+        *(search.kneighbors_graph(queries, 3, mode).toarray() for search in (ours, theirs))
+    )
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
@@ -47,7 +53,9 @@ def test_massive_duplicates_resolve_by_position(container):
     assert (rows[3:] == [0, 1, 2]).all()
 
 
-@pytest.mark.parametrize(("case", "name"), [("SMOTE", "k_neighbors"), ("ADASYN", "n_neighbors"), ("ENN", "n_neighbors")])
+@pytest.mark.parametrize(
+    ("case", "name"), [("SMOTE", "k_neighbors"), ("ADASYN", "n_neighbors"), ("ENN", "n_neighbors")]
+)
 @pytest.mark.parametrize("original", [False, True])
 def test_samplers_of_both_libraries_accept_it(case, name, original):
     result = make(case, original, **{name: NearestNeighbors(4)}).fit_resample(*blobs())

@@ -8,6 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from imblearn.metrics.pairwise import ValueDifferenceMetric
 from sklearn.cluster import KMeans
+
 from support import blobs, labelled, make, naive_neighbors, squared_distances
 
 pytestmark = pytest.mark.filterwarnings("ignore:BorderlineSMOTE made no rows")
@@ -40,7 +41,9 @@ def test_smote_rows_lie_between_true_neighbours(sample, k):
     X, y = sample
     new = new_rows(make("SMOTE", k_neighbors=k), X, y)
     counts = np.bincount(y)
-    assert {label: len(rows) for label, rows in new.items()} == {c: counts.max() - n for c, n in enumerate(counts) if n < counts.max()}
+    assert {label: len(rows) for label, rows in new.items()} == {
+        c: counts.max() - n for c, n in enumerate(counts) if n < counts.max()
+    }
     for label, rows in new.items():
         assert on_a_segment(rows, *segments(X[y == label], k)).all()
 
@@ -58,7 +61,11 @@ def test_borderline_seeds_only_from_rows_in_danger(kind, sample):
         assert sampler.noise_indices_[label].tolist() == np.flatnonzero(own & (others == 10)).tolist()
         assert (label in new) == (label in sampler.in_danger_indices) == bool(len(danger))
         if len(danger):
-            pairs = segments(X, 5, danger) if kind == "Borderline2" else segments(X[own], 5, np.isin(np.flatnonzero(own), danger))
+            pairs = (
+                segments(X, 5, danger)
+                if kind == "Borderline2"
+                else segments(X[own], 5, np.isin(np.flatnonzero(own), danger))
+            )
             assert on_a_segment(new[label], *pairs).all()
 
 
@@ -87,7 +94,9 @@ def test_kmeans_smote_stays_inside_clusters(sample):
     sampler = make("KMeansSMOTE", kmeans_estimator=KMeans(2, random_state=0), density_exponent="auto")
     for label, rows in new_rows(sampler, X, y).items():
         clusters = [X[(y == label) & (sampler.kmeans_estimator_.labels_ == cluster)] for cluster in (0, 1)]
-        assert np.any([on_a_segment(rows, *segments(own, 2)) for own in clusters if len(own) > 2], axis=0).all()
+        assert np.any(
+            [on_a_segment(rows, *segments(own, 2)) for own in clusters if len(own) > 2], axis=0
+        ).all()
         assert 0 <= len(rows) - sampler.sampling_strategy_[label] <= 2
 
 
@@ -101,7 +110,9 @@ def test_smotenc_takes_a_leading_vote_among_true_neighbours(sample):
         rows = np.flatnonzero(y == label)
         assume(deviation > 0)
         own, levels = X[rows, :-1], X[rows, -1]
-        neighbors = rows[naive_neighbors(own, 5, squared_distances(own, own) + (levels[:, None] != levels) * deviation**2)]
+        neighbors = rows[
+            naive_neighbors(own, 5, squared_distances(own, own) + (levels[:, None] != levels) * deviation**2)
+        ]
         for at in np.flatnonzero(plan.is_synthetic & (y[plan.source] == label)):
             voters = neighbors[rows.searchsorted(plan.source[at])]
             votes = Counter(X[voters, -1])
@@ -136,7 +147,9 @@ def test_rose_noise_has_silvermans_bandwidth():
     X, y = blobs()
     sampler = make("ROSE", shrinkage=1.0, sampling_strategy={1: 50_000})
     noise = (sampler.fit_resample(X, y)[0] - X[sampler.sample_indices_])[len(y) :]
-    np.testing.assert_allclose(noise.std(axis=0), (4 / (6 * 190)) ** (1 / 8) * X[y == 1].std(axis=0), rtol=0.02)
+    np.testing.assert_allclose(
+        noise.std(axis=0), (4 / (6 * 190)) ** (1 / 8) * X[y == 1].std(axis=0), rtol=0.02
+    )
 
 
 @pytest.mark.parametrize("case", ["SMOTENC", "SMOTEN"])

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.svm import SVC
+
 from support import SHARED_WITH_IMBLEARN, assert_same_result, blobs, dense, labelled, make
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -19,7 +20,9 @@ UNTIED = [case for case in SHARED_WITH_IMBLEARN if case != "SMOTEN"]
 
 def data(case, counts=(150, 40), width=4):
     # imbalanced-learn's condensing is right only when the one targeted class comes first.
-    return blobs(counts[:2] if case == "CNN" else counts, width, shuffle=case != "CNN")
+    X, y = blobs(counts[:2] if case == "CNN" else counts, width, shuffle=case != "CNN")
+    # Its SVMSMOTE makes the count asked only when some support vectors are safe and some in danger.
+    return X + (np.outer(y, np.arange(width) % 3 == 0) * 0.25 * y[:, None] if case == "SVMSMOTE" else 0), y
 
 
 def assert_same(case, X, y, **params):
@@ -37,7 +40,14 @@ def test_rows_and_attributes(case, dtype, counts, width):
     ours, theirs, _ = assert_same(case, X.astype(dtype), y)
     public = {name for name in vars(theirs) if not name.startswith("_")}
     assert public <= set(vars(ours))
-    for name in public & {"sampling_strategy_", "n_features_in_", "n_iter_", "classes_to_clean_", "voting_", "shrinkage_"}:
+    for name in public & {
+        "sampling_strategy_",
+        "n_features_in_",
+        "n_iter_",
+        "classes_to_clean_",
+        "voting_",
+        "shrinkage_",
+    }:
         assert getattr(ours, name) == getattr(theirs, name)
     if "sample_indices_" in public and case != "RENN":
         np.testing.assert_array_equal(ours.sample_indices_, theirs.sample_indices_, strict=True)
@@ -72,7 +82,9 @@ def test_frames_and_their_index(case):
     X, y = pd.DataFrame(X, index, list("abcd")), pd.Series(y, index, name="label")
     ours, theirs = (make(case, original).fit_resample(X, y) for original in (False, True))
     # NumPy sums a frame's columns in another order than an array's, which moves a mean's last bit.
-    pd.testing.assert_frame_equal(ours[0], theirs[0], check_exact=case not in ("ROSE", "Centroids"), rtol=1e-12)
+    pd.testing.assert_frame_equal(
+        ours[0], theirs[0], check_exact=case not in ("ROSE", "Centroids"), rtol=1e-12
+    )
     pd.testing.assert_series_equal(ours[1], theirs[1])
 
 
@@ -81,7 +93,11 @@ def test_frames_and_their_index(case):
     [
         *(("SMOTE", name) for name in ("minority", "not minority", "not majority", "all")),
         *(("RUS", name) for name in ("majority", "not minority", "not majority", "all")),
-        *((case, name) for case in ("ENN", "Tomek", "OSS", "NCR") for name in ("majority", "not majority", "all", [2, 1])),
+        *(
+            (case, name)
+            for case in ("ENN", "Tomek", "OSS", "NCR")
+            for name in ("majority", "not majority", "all", [2, 1])
+        ),
         ("SMOTE", {2: 99, 1: 35}),
         ("SMOTE", lambda y: {1: len(y)}),
         ("RUS", {0: 0, 2: 50}),
@@ -117,7 +133,10 @@ MANHATTAN = NearestNeighbors(n_neighbors=4, metric="manhattan")
         ("SMOTENC", {"k_neighbors": 4, "categorical_encoder": OneHotEncoder(categories=[[0.0, 1.0, 2.0]])}),
         ("ROSE", {"shrinkage": {1: 2.0}}),
         ("RUS", {"replacement": True}),
-        *((case, {"n_neighbors": MANHATTAN}) for case in ("NearMiss1", "NearMiss2", "ENN", "ENN-mode", "RENN", "NCR")),
+        *(
+            (case, {"n_neighbors": MANHATTAN})
+            for case in ("NearMiss1", "NearMiss2", "ENN", "ENN-mode", "RENN", "NCR")
+        ),
         ("NearMiss3", {"n_neighbors_ver3": MANHATTAN, "n_neighbors": 5}),
         ("ENN-mode", {"n_neighbors": 4}),
         ("RENN", {"max_iter": 2}),
@@ -135,7 +154,9 @@ def test_other_parameters(case, params):
     assert_same(case, *data(case), **params)
 
 
-@pytest.mark.parametrize("case", ["SMOTE", "Borderline1", "Borderline2", "SMOTENC", "NearMiss2", "Tomek", "ENN", "SMOTEENN"])
+@pytest.mark.parametrize(
+    "case", ["SMOTE", "Borderline1", "Borderline2", "SMOTENC", "NearMiss2", "Tomek", "ENN", "SMOTEENN"]
+)
 @given(labelled(tied=False), st.integers(0, 2**32 - 1))
 def test_any_data_and_seed(case, sample, seed):
     assert_same(case, *sample, random_state=seed)
@@ -153,14 +174,22 @@ def test_smotenc_on_text_and_categories():
     frame = pd.DataFrame(X[:, :4]).add_prefix("x")
     frame["city"] = rng.choice(["Oslo", "Lima", "Agra", "Kyiv"], len(y))
     frame["size"] = pd.Categorical(rng.choice(["S", "M", "L"], len(y)), ["S", "M", "L", "unused"])
-    ours, theirs = (make("SMOTENC", original, categorical_features=["size", "city"]) for original in (False, True))
-    pd.testing.assert_frame_equal(ours.fit_resample(frame, y)[0], theirs.fit_resample(frame, y)[0], check_exact=True)
+    ours, theirs = (
+        make("SMOTENC", original, categorical_features=["size", "city"]) for original in (False, True)
+    )
+    pd.testing.assert_frame_equal(
+        ours.fit_resample(frame, y)[0], theirs.fit_resample(frame, y)[0], check_exact=True
+    )
     assert ours.median_std_ == pytest.approx(theirs.median_std_)
-    for a, b in zip(ours.categorical_encoder_.categories_, theirs.categorical_encoder_.categories_, strict=True):
+    for a, b in zip(
+        ours.categorical_encoder_.categories_, theirs.categorical_encoder_.categories_, strict=True
+    ):
         np.testing.assert_array_equal(a, b)
 
 
-@pytest.mark.parametrize("params", [{}, {"categorical_encoder": OrdinalEncoder(dtype=int)}, {"k_neighbors": MANHATTAN}])
+@pytest.mark.parametrize(
+    "params", [{}, {"categorical_encoder": OrdinalEncoder(dtype=int)}, {"k_neighbors": MANHATTAN}]
+)
 def test_smoten_where_no_distances_tie(params):
     _, y = blobs((900, 60, 80))
     X = np.random.default_rng(0).integers(9, size=(len(y), 14)).astype(str).astype(object)

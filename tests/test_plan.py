@@ -5,9 +5,9 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
-from support import CASES, assert_same_result, blobs, dense, make
 
 from fastsmote import _plan
+from support import CASES, assert_same_result, blobs, dense, make
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 X, Y = blobs((150, 30, 60))
@@ -86,7 +86,9 @@ def test_shuffled_batches_have_each_row_once(case, several_windows, monkeypatch)
     batches, labels = zip(*plan.batches(25, shuffle=True, random_state=0), strict=True)
     assert {len(batch) for batch in labels[:-1]} <= {25}
     assert pd.concat(labels).index.tolist() != y_res.index.tolist()
-    pd.testing.assert_frame_equal(pd.concat(batches).sort_index(), X_res.sort_index(), check_index_type=False, check_exact=True)
+    pd.testing.assert_frame_equal(
+        pd.concat(batches).sort_index(), X_res.sort_index(), check_index_type=False, check_exact=True
+    )
     pd.testing.assert_series_equal(pd.concat(labels).sort_index(), y_res.sort_index(), check_index_type=False)
 
 

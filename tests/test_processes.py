@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from support import assert_same_result, blobs, make, run_python
 from threadpoolctl import threadpool_limits
 
 from fastsmote import show_progress
 from fastsmote._threads import workers
 from fastsmote.pipeline import make_pipeline
+from support import assert_same_result, blobs, make, run_python
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or needs fork or rlimits")
 
@@ -83,8 +83,8 @@ def test_a_forked_child_runs_in_parallel_after_its_parent():
     code = """
         import multiprocessing
         def resample(_=None):
-            results = []
-            threads = most_threads(lambda: results.append(fastsmote.SMOTE(random_state=0, n_jobs=3).fit_resample(X, y)))
+            results, sampler = [], fastsmote.SMOTE(random_state=0, n_jobs=3)
+            threads = most_threads(lambda: results.append(sampler.fit_resample(X, y)))
             return threads, results[0][0].sum()
         parent = resample()
         with multiprocessing.get_context("fork").Pool(1) as pool:

@@ -5,11 +5,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+
 from support import blobs, labelled, make, naive_neighbors, squared_distances
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(removed every row|number of the samples|distinct clusters)")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*(removed every row|number of the samples|distinct clusters)"
+)
 
-SELECTORS = ["RUS", "NearMiss1", "NearMiss2", "NearMiss3", "Tomek", "ENN", "ENN-mode", "RENN", "AllKNN", "CNN", "OSS", "NCR", "Hardness"]
+SELECTORS = [
+    "RUS",
+    "NearMiss1",
+    "NearMiss2",
+    "NearMiss3",
+    "Tomek",
+    "ENN",
+    "ENN-mode",
+    "RENN",
+    "AllKNN",
+    "CNN",
+    "OSS",
+    "NCR",
+    "Hardness",
+]
 
 
 def kept(case, X, y, **params):
@@ -33,7 +50,9 @@ def by_class(rows, y):
 
 def edit(X, y, rows, k, kind):
     near = y[rows][naive_neighbors(X[rows], k)]
-    agrees = (near == y[rows, None]).all(axis=1) if kind == "all" else [mode(labels) for labels in near] == y[rows]
+    agrees = (
+        (near == y[rows, None]).all(axis=1) if kind == "all" else [mode(labels) for labels in near] == y[rows]
+    )
     return rows[agrees | (y[rows] == minority(y))]
 
 
@@ -70,7 +89,9 @@ def test_tomek_links(sample, strategy):
 @given(labelled(tied=True), st.integers(1, 6), st.sampled_from(["all", "mode"]))
 def test_editing(sample, k, kind):
     X, y = sample
-    assert kept("ENN", X, y, n_neighbors=k, kind_sel=kind) == by_class(edit(X, y, np.arange(len(y)), k, kind), y)
+    assert kept("ENN", X, y, n_neighbors=k, kind_sel=kind) == by_class(
+        edit(X, y, np.arange(len(y)), k, kind), y
+    )
 
 
 @pytest.mark.parametrize(("case", "ks"), [("RENN", [3] * 100), ("AllKNN", [1, 2, 3])])
@@ -80,7 +101,9 @@ def test_repeated_editing(case, ks, sample, kind):
     rows = np.arange(len(y))
     for k in ks:
         before, rows = rows, edit(X, y, rows, k, kind)
-        if np.bincount(y[rows], minlength=y.max() + 1).min() < np.bincount(y).min() or (case == "RENN" and len(rows) == len(before)):
+        if np.bincount(y[rows], minlength=y.max() + 1).min() < np.bincount(y).min() or (
+            case == "RENN" and len(rows) == len(before)
+        ):
             break
     assert kept(case, X, y, kind_sel=kind) == by_class(rows, y)
 
@@ -107,7 +130,10 @@ def test_condensing(case, sample, k, n_seeds):
             continue
         seeds, added = rows[rng.randint(0, len(rows), n_seeds)].tolist(), []
         for row in rows:
-            if row not in seeds and vote(X, y, protected + seeds + (added if case == "CNN" else []), row, k) != label:
+            if (
+                row not in seeds
+                and vote(X, y, protected + seeds + (added if case == "CNN" else []), row, k) != label
+            ):
                 added.append(row)
         expected += seeds + added
     if case == "OSS":
@@ -125,7 +151,9 @@ def test_nearmiss(sample, version):
         rows = np.flatnonzero(y == label)
         if label != minority(y):
             if version == 3:
-                rows = np.unique(rows[squared_distances(X[protected], X[rows]).argsort(axis=1, kind="stable")[:, :3]])
+                rows = np.unique(
+                    rows[squared_distances(X[protected], X[rows]).argsort(axis=1, kind="stable")[:, :3]]
+                )
             distances = np.sqrt(np.sort(squared_distances(X[rows], X[protected])))
             scores = (distances[:, -3:] if version == 2 else distances[:, :3]).sum(axis=1)
             rows = rows[(-scores if version == 3 else scores).argsort(kind="stable")[: len(protected)]]

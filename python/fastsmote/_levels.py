@@ -38,7 +38,7 @@ def number_levels(keys: Array, values_at: Callable[[Positions], Array], workers:
         found.extend((values[firsts], rows[firsts]))
         return ranks
 
-    keys = np.ascontiguousarray(keys)
+    keys = np.ascontiguousarray(keys, object if keys.dtype.hasobject else None)
     codes = np.empty(len(keys), np.uint32)
     items = keys if keys.dtype == object else keys.view(np.uint8).reshape(len(keys), keys.itemsize)
     counts = _fastsmote.number_levels(items, rank, codes, workers)

@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from fastsmote import _fastsmote
-from fastsmote._random import Normals
+from fastsmote._random import Draws
 from fastsmote._threads import Workers
 from fastsmote._types import Array, Codes, Floats, Positions, Rows, as_index, as_positions, pick
 
@@ -254,7 +254,7 @@ class Jitters(Synthetic):
 
     sources: Positions
     scales: Array
-    normals: Normals
+    normals: Array | Draws
     numbers: Rows
 
     def __len__(self) -> int:
@@ -268,8 +268,7 @@ class Jitters(Synthetic):
 
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
         for rows in slices(len(self), len(self.scales)):
-            at, offsets = as_index(rows), self.normals.rows(pick(self.numbers, rows))
-            offsets *= self.scales
+            at, offsets = as_index(rows), self.normals[as_index(pick(self.numbers, rows))] * self.scales
             # A float32 array has a float64 result, as in imbalanced-learn.
             sources = gather(inputs, self.sources[at], workers)
             sources = [

@@ -1,16 +1,19 @@
 """Random streams that match imbalanced-learn's, draw for draw."""
 
+import pickle
 import threading
+from collections.abc import Callable, Sequence
+from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from fastsmote._types import Floats, Positions, Rows, as_positions
+from fastsmote._types import Array, Positions, as_index
 
-#: Normals between two saved states. A state is 2.5 KB, so they take 2% of what the normals would.
-_NORMALS_A_BLOCK = 1 << 14
+#: `method(rng, rows, *earlier)` draws an item for each of a range of new rows, given their earlier draws.
+Method = Callable[..., Array]
 
 _local = threading.local()
 
@@ -39,39 +42,56 @@ def brief_stream(random_state: Any) -> np.random.RandomState:
     return rng
 
 
-class Normals:
-    """The matrix `rng.randn(n_rows, width)`, held as saved states from which any rows can be drawn again."""
+def integers(bound: int) -> Method:
+    return lambda rng, rows: rng.randint(0, bound, len(rows), dtype=np.int64)
 
-    def __init__(self, rng: np.random.RandomState, n_rows: int, width: int) -> None:
-        self._n_rows, self._width = n_rows, width
-        self._block_rows = max(1, _NORMALS_A_BLOCK // width)
-        self._generator_type = type(rng._bit_generator)
-        self._states = [rng.get_state(legacy=False)]
-        self._lock = threading.Lock()
 
-    def skip(self, rng: np.random.RandomState) -> None:
-        """Move `rng` past the matrix, for whatever draws from it next."""
-        self.rows(range(max(self._n_rows - 1, 0), self._n_rows))
-        rng.set_state(self._states[-1])
+def uniforms(rng: np.random.RandomState, rows: range) -> Array:
+    return rng.random_sample(len(rows))
 
-    def rows(self, rows: Rows) -> Floats:
-        numbers = as_positions(rows)
-        drawn = np.empty((len(numbers), self._width))
-        rng = np.random.RandomState(self._generator_type(0))
-        blocks: Positions = numbers // self._block_rows
-        starts = np.flatnonzero(np.diff(blocks, prepend=-1))
-        for start, stop in zip(starts, [*starts[1:], len(numbers)], strict=False):
-            places = numbers[start:stop] % self._block_rows
-            self._block(rng, int(blocks[start])).take(places, axis=0, out=drawn[start:stop], mode="clip")
+
+class Draws:
+    """The array `method(rng, range(count), *earlier)`, held as the stream's state at the start of each block.
+
+    NumPy's stream is the same when it is drawn in blocks, so any rows can be drawn again.
+    """
+
+    def __init__(
+        self,
+        rng: np.random.RandomState,
+        count: int,
+        method: Method,
+        block_rows: int,
+        earlier: Sequence["Draws"] = (),
+    ) -> None:
+        self._count, self._method, self._block_rows, self._earlier = count, method, block_rows, earlier
+        self._restore = saved(rng)
+        self._states = {0: rng.get_state(legacy=False)}
+
+    def skipped(self, rng: np.random.RandomState) -> Self:
+        """Move `rng` past these draws, for whatever reads it next."""
+        self._block(rng, max(self._count - 1, 0) // self._block_rows)
+        return self
+
+    def __getitem__(self, rows: slice | Positions) -> Array:
+        numbers = np.arange(*rows.indices(self._count)) if isinstance(rows, slice) else rows
+        blocks, rng = numbers // self._block_rows, self._restore()
+        runs = np.split(numbers, np.flatnonzero(np.diff(blocks)) + 1)
+        return np.concatenate(
+            [self._block(rng, int(run[0]) // self._block_rows)[run % self._block_rows] for run in runs]
+        )
+
+    def _block(self, rng: np.random.RandomState, wanted: int) -> Array:
+        first = min(wanted, len(self._states) - 1)
+        rng.set_state(self._states[first])
+        for block in range(first, wanted + 1):
+            rows = range(self._count)[block * self._block_rows : (block + 1) * self._block_rows]
+            drawn = self._method(rng, rows, *(draws[as_index(rows)] for draws in self._earlier))
+            if block + 1 not in self._states:
+                self._states[block + 1] = rng.get_state(legacy=False)
         return drawn
 
-    def _block(self, rng: np.random.RandomState, wanted: int) -> Floats:
-        with self._lock:
-            first = min(wanted, len(self._states) - 1)
-            rng.set_state(self._states[first])
-            for block in range(first, wanted + 1):
-                n_rows = min(self._block_rows, self._n_rows - block * self._block_rows)
-                normals = rng.standard_normal((n_rows, self._width))
-                if block + 1 == len(self._states):
-                    self._states.append(rng.get_state(legacy=False))
-        return normals
+
+def saved(rng: np.random.RandomState) -> Callable[[], np.random.RandomState]:
+    """A function that makes copies of `rng` as it is now."""
+    return partial(pickle.loads, pickle.dumps(rng))

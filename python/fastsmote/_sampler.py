@@ -1,23 +1,24 @@
 """The one `fit_resample`: read once, plan, write once."""
 
+import sys
 import warnings
 from abc import abstractmethod
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from imblearn.base import BaseSampler
 
 from fastsmote import _parameters
-from fastsmote._parts import Copies, Part
+from fastsmote._job import Job
+from fastsmote._parts import Copies
 from fastsmote._plan import Plan, require_result_memory
 from fastsmote._strategy import CLEAN, OVER, resolve
 from fastsmote._tables import Table, read_table
 from fastsmote._tables.base import Columns, UnusableColumn, require_memory
 from fastsmote._target import Target
-from fastsmote._threads import Workers, workers
+from fastsmote._threads import workers
 from fastsmote._types import Positions
 
 #: Kernels number rows with 32 bits, and keep one number for "none".
@@ -25,31 +26,6 @@ MOST_ROWS = 2**32 - 2
 #: What the random draws of a new row take while they are made, and the count from which that matters.
 _DRAW_BYTES = 24
 _FEW_DRAWS = 1 << 24
-
-
-@dataclass
-class Job:
-    """The validated input of one call."""
-
-    table: Table
-    target: Target
-    #: For each targeted class code, in order: the rows to add, or to keep. Cleaners use only the keys.
-    wanted: dict[int, int]
-
-    @property
-    def workers(self) -> Workers:
-        return self.table.workers
-
-    def to_grow(self) -> list[tuple[int, int]]:
-        """The classes that get new rows, and how many."""
-        return [(code, count) for code, count in self.wanted.items() if count]
-
-    def plan(self, parts: Sequence[Part], keeps_index: bool = False) -> Plan:
-        return Plan(self.table, self.target, parts, keeps_index)
-
-    def extended(self, parts: Sequence[Part]) -> Plan:
-        """The plan of all input rows, followed by `parts`."""
-        return self.plan([Copies(range(self.table.n_rows)), *parts])
 
 
 class Sampler(BaseSampler):
@@ -98,6 +74,7 @@ class Sampler(BaseSampler):
 
     def _admit(self, table: Table, target: Target) -> Job:
         """Check that the sampler can serve this input, and set the attributes that describe it."""
+        require_equal_lengths(table.n_rows, len(target))
         wanted = self._wanted(target)
         n_new = sum(wanted.values()) if self._sampling_type == OVER else 0
         if table.n_rows + n_new > MOST_ROWS:
@@ -107,19 +84,16 @@ class Sampler(BaseSampler):
             )
         if n_new > _FEW_DRAWS:
             require_memory(n_new * _DRAW_BYTES, f"A plan of {n_new:,} new rows")
+        self._describe(table)
+        return Job(table, target, wanted)
 
+    def _describe(self, table: Table) -> None:
         self.n_features_in_ = table.n_columns
         if table.names is not None and all(isinstance(name, str) for name in table.names):
             self.feature_names_in_ = np.array(table.names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         self._check_columns(table)
-        if len(target) != table.n_rows:
-            raise ValueError(
-                f"Found input variables with inconsistent numbers of samples: X has {table.n_rows} rows and "
-                f"y has {len(target)} labels. Pass one label for each row."
-            )
-        return Job(table, target, wanted)
 
     def _wanted(self, target: Target) -> dict[int, int]:
         wanted = resolve(self.sampling_strategy, target, self._sampling_type)
@@ -148,17 +122,36 @@ class Selector(Sampler):
         self.sample_indices_ = self._select(job)
         if self._sampling_type == CLEAN:
             kept = np.bincount(job.target.codes[self.sample_indices_], minlength=len(job.target.counts))
-            for code in np.flatnonzero(kept == 0).tolist():
-                warnings.warn(
-                    f"{type(self).__name__} removed every row of {job.target.name(code)}. "
-                    "To protect it, leave it out of sampling_strategy.",
-                    stacklevel=4,
-                )
+            warn_of_emptied_classes(self, job.target, kept)
         return job.plan([Copies(self.sample_indices_.copy())], self._keeps_index)
 
     @abstractmethod
     def _select(self, job: Job) -> Positions:
         """The rows that stay, in the order of the result."""
+
+
+def require_equal_lengths(n_rows: int, n_labels: int) -> None:
+    if n_rows != n_labels:
+        raise ValueError(
+            f"Found input variables with inconsistent numbers of samples: X has {n_rows} rows and y has "
+            f"{n_labels} labels. Pass one label for each row."
+        )
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the first line outside fastsmote."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals["__name__"].startswith("fastsmote."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_emptied_classes(cleaner: Sampler, target: Target, counts_left: Positions) -> None:
+    for code in np.flatnonzero(counts_left == 0).tolist():
+        warn(
+            f"{type(cleaner).__name__} removed every row of {target.name(code)}. "
+            "To protect it, leave it out of sampling_strategy."
+        )
 
 
 def class_by_class(job: Job, choose: Callable[[int, Positions], Positions]) -> Positions:

@@ -1,20 +1,25 @@
 """The neighbour questions that samplers ask, answered by our engine or by a user's own object."""
 
 import copy
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import clone
 
 from fastsmote import _fastsmote
 from fastsmote._points import as_points
-from fastsmote._sampler import Job
 from fastsmote._threads import Workers
 from fastsmote._types import Codes, Floats, Mask, Matrix, Positions
 from fastsmote.neighbors import NearestNeighbors
 
+if TYPE_CHECKING:
+    from fastsmote._job import Job
+
+#: Turns picks into (sources, neighbours); see `Search.pairs`.
+PairFinder = Callable[[Positions], tuple[Codes, Codes]]
 #: None is Euclidean. An array caps each column's square, and an int groups columns; see `metric.rs`.
 Metric = Floats | int | None
 
@@ -25,7 +30,9 @@ _SHARE_WORTH_A_VERDICT = 0.25
 class Search:
     """A `k_neighbors`-like parameter. Rows are positions in `points`; a list that is None means all."""
 
-    def __init__(self, setting: Any, name: str, job: Job, counts_itself: bool = True, **params: Any) -> None:
+    def __init__(
+        self, setting: Any, name: str, job: "Job", counts_itself: bool = True, **params: Any
+    ) -> None:
         """An object's `n_neighbors` includes the row itself if `counts_itself`, as in imbalanced-learn."""
         is_count = isinstance(setting, Integral)
         self.estimator = NearestNeighbors(int(setting) + counts_itself) if is_count else clone(setting)
@@ -48,8 +55,10 @@ class Search:
         search.k = k
         return search
 
-    def require_rows(self, n_rows: int, code: int | None = None) -> None:
-        """Fail unless `n_rows`, of one class or of the whole table, are enough to search."""
+    def require_rows(self, code: int | None = None, n_rows: int | None = None) -> None:
+        """Fail unless a class, the whole table, or `n_rows` of it are enough to search."""
+        if n_rows is None:
+            n_rows = self._job.n_rows if code is None else int(self._job.target.counts[code])
         if n_rows < (needed := self.k + self._counts_itself):
             most = n_rows - self._counts_itself
             advice = f"Set {self._name} to {most} or less" if most > 0 else "Use a random sampler"
@@ -95,23 +104,34 @@ class Search:
     ) -> tuple[Codes, Codes]:
         """For each pick `i * k + rank`: query `i`, and its neighbour of that rank."""
         if not self.is_ours:
-            places = picks // self.k
-            seeds = places if queries is None else queries[places]
-            return seeds.astype(np.uint32), self.nearest(points, queries).ravel()[picks]
-        sources, neighbors = np.empty((2, len(picks)), np.uint32)
+            return look_up_pairs(self.nearest(points, queries), queries, picks)
+        sources, neighbors = np.empty(len(picks), np.uint32), np.empty(len(picks), np.uint32)
         _fastsmote.picked_pairs(as_points(points), queries, self.k, picks, sources, neighbors, self.workers)
         return sources, neighbors
 
-    def strangers(self, whole: Matrix, groups: list[Positions]) -> list[Positions]:
+    def pair_finder(self, points: Matrix, queries: Positions | None = None) -> PairFinder:
+        return partial(self.pairs, points, queries=queries)
+
+    def in_table(self, queries: Positions, members: Positions | None = None, with_rows: bool = True) -> Codes:
+        """Each query's k nearest in the whole table, or among its `members`.
+
+        Without `with_rows`, the caller needs only to know which rows they are, not their values.
+        """
+        return self.nearest(self._job.whole, queries, members)
+
+    def strangers(self, groups: list[Positions]) -> list[Positions]:
         """For each row of each group, how many of its k nearest in the whole table have another class."""
         if not groups:
             return []
-        self.require_rows(whole.shape[0])
-        codes, queries = self._job.target.codes, np.concatenate(groups)
-        counts = (codes.take(self.nearest(whole, queries)) != codes[queries, None]).sum(axis=1)
+        self.require_rows()
+        queries = np.concatenate(groups)
+        counts = (self._classes_around(queries) != self._job.target.codes[queries, None]).sum(axis=1)
         return np.split(counts, np.cumsum([len(group) for group in groups])[:-1])
 
-    def interior(self, whole: Matrix, judged: Collection[int], members: Positions | None = None) -> Mask:
+    def _classes_around(self, queries: Positions) -> Codes:
+        return self._job.target.codes.take(self.in_table(queries))
+
+    def interior(self, judged: Collection[int], members: Positions | None = None) -> Mask:
         """Which `members` of the `judged` classes have only their own class among their k nearest members."""
         codes = self._job.target.codes
         is_member = (
@@ -128,12 +148,14 @@ class Search:
                 )
                 # Two classes share their trees.
                 both = len(left) == np.count_nonzero(counts) == 2
-                verdicts = _fastsmote.interior(as_points(whole), own, others, both, self.k, self.workers)
+                verdicts = _fastsmote.interior(
+                    as_points(self._job.whole), own, others, both, self.k, self.workers
+                )
                 is_interior[np.concatenate([own, others]) if both else own] = verdicts
                 left = set() if both else left - {code}
         if left:
             queries = np.flatnonzero(is_member & np.isin(codes, list(left)))
-            is_own = codes.take(self.nearest(whole, queries, members)) == codes[queries, None]
+            is_own = codes.take(self.in_table(queries, members)) == codes[queries, None]
             is_interior[queries] = is_own.all(axis=1)
         return is_interior
 
@@ -154,14 +176,13 @@ class Search:
         return distances, (rows if references is None else references[rows]).astype(np.uint32)
 
 
+def look_up_pairs(table: Codes, queries: Positions | None, picks: Positions) -> tuple[Codes, Codes]:
+    """`Search.pairs`, given each query's neighbours."""
+    places = picks // table.shape[1]
+    return (places if queries is None else queries[places]).astype(np.uint32), table.take(picks)
+
+
 def commonest(codes: Codes, voters: Codes, workers: Workers) -> Codes:
     """For each row of `voters`, the most frequent of their `codes`; the lowest on a tie."""
     starts, leaders = _fastsmote.leading_votes(codes, np.ascontiguousarray(voters), workers)
     return leaders.take(starts[:-1])
-
-
-def drawn_rows(draws: Positions | Codes, n_rows: int) -> tuple[Positions, Codes]:
-    """The distinct rows among `draws`, which are all that need a search, and each draw's place in them."""
-    is_drawn: Mask = np.zeros(n_rows, bool)
-    is_drawn[draws] = True
-    return is_drawn.nonzero()[0], (is_drawn.cumsum(dtype=np.uint32) - np.uint32(1)).take(draws)

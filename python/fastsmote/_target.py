@@ -71,7 +71,7 @@ class Target:
     def labels(self) -> Array:
         """The labels as scikit-learn's estimators take them."""
         classes = self.classes
-        if classes.dtype == object and isinstance(classes[0], Real):
+        if classes.dtype.kind == "T" or (classes.dtype == object and isinstance(classes[0], Real)):
             classes = np.array(classes.tolist())
         return classes.take(self.codes)
 

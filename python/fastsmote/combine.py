@@ -7,9 +7,10 @@ import imblearn.combine
 
 from fastsmote._adopt import adopt, grown_by, kept_by
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._plan import Plan, require_result_memory, select
-from fastsmote._sampler import Job, Sampler
+from fastsmote._sampler import Sampler
 from fastsmote._target import Target
 from fastsmote.over_sampling import SMOTE
 from fastsmote.under_sampling import EditedNearestNeighbours, TomekLinks
@@ -35,8 +36,13 @@ class _Combination(Sampler):
 
     def _validate_estimator(self) -> Any:
         """Set both steps' attributes, and return the cleaner."""
-        smote = self.smote or SMOTE(sampling_strategy=self.sampling_strategy, random_state=self.random_state)
-        self.smote_ = adopt(smote, self.n_jobs)
+        if self.smote is None:
+            # Not a clone, which would copy a RandomState instead of advancing it.
+            self.smote_ = SMOTE(
+                sampling_strategy=self.sampling_strategy, random_state=self.random_state, n_jobs=self.n_jobs
+            )
+        else:
+            self.smote_ = adopt(self.smote, self.n_jobs)
         return self._cleaner()
 
     @abstractmethod

@@ -1,27 +1,33 @@
 //! Leaves of 32 rows, stored column by column and scanned in full precision.
 
-use fearless_simd::Simd;
+use fearless_simd::{Simd, prelude::*};
 
 use super::layout::Shape;
 use super::metric::{self, Column, LANES};
-use super::shortlist::Shortlists;
+use super::shortlist::{SLOTS, Shortlists};
+use super::survivors::Survivors;
 use super::tree::{Block, Leaf, Patch};
 use crate::error::{Result, filled};
 use crate::points::{Dense, with_row};
-use crate::simd::{Aligned, low_bits, set_bits};
+use crate::simd::{Aligned, set_bits};
 
 pub const SHAPE: Shape = Shape { leaf: LANES, unit: LANES };
+
+/// Sorting a row into the tree costs about as much as scanning it for this many queries.
+pub const QUERIES_WORTH_SORTING: usize = 400;
 
 pub struct Exact {
     pub columns: Vec<Column>,
 }
 
 impl Patch for Exact {
-    type Scratch = ();
+    /// Each query's distances to the current leaf.
+    type Scratch = [Column; LANES];
 
     #[inline(always)]
     fn pack<S: Simd>(_: S, points: Dense, rows: &[u32]) -> Result<Self> {
-        let mut columns = filled(rows.len().div_ceil(LANES) * points.width, Aligned([0.0; LANES]))?;
+        // Lanes without a row are infinitely far.
+        let mut columns = filled(rows.len().div_ceil(LANES) * points.width, Aligned([f64::INFINITY; LANES]))?;
         for (leaf, rows) in columns.chunks_exact_mut(points.width).zip(rows.chunks(LANES)) {
             for (lane, &row) in rows.iter().enumerate() {
                 with_row!(points, row, values => for (column, &value) in leaf.iter_mut().zip(values) {
@@ -32,12 +38,12 @@ impl Patch for Exact {
         Ok(Self { columns })
     }
 
-    fn scratch(_: usize) -> Result<()> {
-        Ok(())
+    fn scratch(_: usize) -> Result<Self::Scratch> {
+        Ok([Aligned([0.0; LANES]); LANES])
     }
 
     #[inline(always)]
-    fn enter<S: Simd>(&self, _: S, _: &Block, _: u64, (): &mut ()) {}
+    fn enter<S: Simd>(&self, _: S, _: &Block, _: u64, _: &[f64; SLOTS], _: &mut Self::Scratch) {}
 
     #[inline(always)]
     fn scan<S: Simd>(
@@ -45,22 +51,48 @@ impl Patch for Exact {
         simd: S,
         leaf: Leaf,
         block: &Block,
-        active: u64,
-        (): &mut (),
+        stored: &mut Self::Scratch,
+        survivors: &mut Survivors,
         lists: &mut Shortlists,
     ) {
         let columns = &self.columns[leaf.offset / LANES * block.width..][..block.width];
-        let mut stored = Aligned([0.0; LANES]);
-        for slot in set_bits(active) {
+        let mut passing = 0;
+        for slot in set_bits(leaf.active) {
             let distances = leaf.metric.to_row(simd, columns, block.row(slot));
-            metric::store(distances, &mut stored);
-            let mut left = low_bits(leaf.rows.len());
-            loop {
-                left &= metric::at_most(distances, metric::splat(simd, lists.bounds[slot]));
-                let Some(lane) = set_bits(left).next() else { break };
-                lists.offer(slot, stored[lane % LANES], leaf.rows[lane]);
-                left &= left - 1;
-            }
+            metric::store(distances, &mut stored[slot % LANES]);
+            passing |=
+                u64::from(metric::at_most(distances, metric::splat(simd, lists.bounds[slot])) != 0) << slot;
         }
+        for slot in set_bits(passing) {
+            let mut scores = Aligned([0; LANES]);
+            for (out, &distance) in scores.iter_mut().zip(stored[slot % LANES].iter()) {
+                *out = score(distance);
+            }
+            survivors.note(
+                simd,
+                slot,
+                scores.chunks_exact(S::i32s::LEN).map(
+                    #[inline(always)]
+                    |scores| S::i32s::from_slice(simd, scores),
+                ),
+            );
+        }
+        survivors.drain(
+            simd,
+            LANES,
+            #[inline(always)]
+            |slot, lane| {
+                if let Some(&row) = leaf.rows.get(lane) {
+                    lists.offer(slot, stored[slot % LANES][lane % LANES], row);
+                }
+                score(lists.bounds[slot])
+            },
+        );
     }
+}
+
+/// Falls as the distance grows, and for a closed query's negative bound is above any row's.
+#[inline(always)]
+fn score(distance: f64) -> i32 {
+    !(distance.to_bits() >> 32) as i32
 }

@@ -9,13 +9,14 @@ use fearless_simd::{Simd, prelude::*};
 use super::layout::Shape;
 use super::metric::{self, LANES, Metric};
 use super::shortlist::{SLOTS, Shortlists};
+use super::survivors::{Line, PANEL, Survivors};
 use super::tree::{Block, Leaf, Patch, active_halves};
 use crate::error::{Result, collected, filled};
 use crate::points::{Dense, with_row};
 use crate::simd::{Aligned, low_bits, set_bits};
 
-/// Rows that are scored together.
-const PANEL: usize = 64;
+/// Sorting a row into the tree costs about as much as scoring it for this many queries.
+pub const QUERIES_WORTH_SORTING: usize = 1200;
 /// Queries that are scored together. With their accumulators they fill the vector registers.
 const GROUP: usize = 4;
 /// The longest vector on a grid. Two of them, and half a squared length, stay within an `i32`.
@@ -30,9 +31,6 @@ const MOST_SHIFT: u32 = 20;
 const ROUNDING: f64 = 1.0 + 1e-6;
 /// Adding this leaves the nearest integer in a float's low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
-
-/// One `i32` for each row of a panel or each query of a block: a score, or two 16-bit columns.
-type Line = Aligned<[i32; PANEL]>;
 
 /// Wider rows prune less and pay more for each box, so their leaves are larger.
 pub fn shape(width: usize) -> Shape {
@@ -57,10 +55,12 @@ pub struct Filter {
 
 /// A block's queries on the current patch's grid.
 pub struct Gridded {
+    /// A line for each pair of columns.
     pairs: Vec<Line>,
     shifts: [i32; SLOTS],
     /// The length of the query's step, in grid steps; infinite if it is too far for the grid.
     steps: [f64; SLOTS],
+    inverse_steps: [f64; SLOTS],
     squared_lengths: [f64; SLOTS],
     bars: [i32; SLOTS],
 }
@@ -107,6 +107,8 @@ impl Patch for Filter {
 
         let panel_lines = 1 + points.width.div_ceil(2);
         let mut lines = filled(rows.len().div_ceil(PANEL) * panel_lines, Aligned([0; PANEL]))?;
+        // Lanes without a row on the grid score as low as can be.
+        lines.iter_mut().step_by(panel_lines).for_each(|line| line.fill(i32::MIN));
         let mut strays = filled(rows.len().div_ceil(PANEL), 0)?;
         let mut gridded = filled(points.width.next_multiple_of(2), 0_i16)?;
         for (at, (&row, &square)) in rows.iter().zip(&squares).enumerate() {
@@ -133,13 +135,21 @@ impl Patch for Filter {
             pairs: filled(width.div_ceil(2), Aligned([0; SLOTS]))?,
             shifts: [0; SLOTS],
             steps: [0.0; SLOTS],
+            inverse_steps: [0.0; SLOTS],
             squared_lengths: [0.0; SLOTS],
             bars: [0; SLOTS],
         })
     }
 
     #[inline(always)]
-    fn enter<S: Simd>(&self, simd: S, block: &Block, active: u64, queries: &mut Gridded) {
+    fn enter<S: Simd>(
+        &self,
+        simd: S,
+        block: &Block,
+        active: u64,
+        bounds: &[f64; SLOTS],
+        queries: &mut Gridded,
+    ) {
         let room = GRID_RADIUS - slack(block.width);
         for half in active_halves(active) {
             let (mut scales, mut lengths) = (Aligned([0.0; LANES]), Aligned([0.0; LANES]));
@@ -152,7 +162,8 @@ impl Patch for Filter {
                 queries.shifts[half * LANES + lane] = shift as i32;
                 queries.steps[half * LANES + lane] =
                     if shift > MOST_SHIFT.into() { f64::INFINITY } else { step };
-                scales[lane] = self.scale * f64::from_bits((1023 - shift) << 52);
+                queries.inverse_steps[half * LANES + lane] = f64::from_bits((1023 - shift) << 52);
+                scales[lane] = self.scale * queries.inverse_steps[half * LANES + lane];
             }
             for (at, (column, centre)) in block.half(half).iter().zip(&self.centre).enumerate() {
                 let pairs: &mut [i32; LANES] = &mut queries.pairs[at / 2].as_chunks_mut().0[half];
@@ -164,6 +175,9 @@ impl Patch for Filter {
                 }
             }
             queries.squared_lengths[half * LANES..][..LANES].copy_from_slice(&*lengths);
+            for slot in half * LANES..(half + 1) * LANES {
+                queries.bars[slot] = self.bar(queries, slot, bounds[slot], slack(block.width));
+            }
         }
     }
 
@@ -173,15 +187,15 @@ impl Patch for Filter {
         simd: S,
         leaf: Leaf,
         block: &Block,
-        active: u64,
         queries: &mut Gridded,
+        survivors: &mut Survivors,
         lists: &mut Shortlists,
     ) {
         // AVX-512 has twice the registers of the rest.
         if S::i32s::LEN == 16 {
-            self.scan_tiles::<S, 4>(simd, leaf, block, active, queries, lists);
+            self.scan_tiles::<S, 4>(simd, leaf, block, queries, survivors, lists);
         } else {
-            self.scan_tiles::<S, 2>(simd, leaf, block, active, queries, lists);
+            self.scan_tiles::<S, 2>(simd, leaf, block, queries, survivors, lists);
         }
     }
 }
@@ -192,10 +206,11 @@ impl Filter {
     fn bar(&self, queries: &Gridded, slot: usize, bound: f64, slack: f64) -> i32 {
         let step = queries.steps[slot];
         let reach = bound.sqrt() * (self.scale * ROUNDING) + slack * (1.0 + step);
-        let bar = (step * queries.squared_lengths[slot] - reach * reach / step) / 2.0 - 3.0;
+        let bar =
+            (step * queries.squared_lengths[slot] - reach * reach * queries.inverse_steps[slot]) / 2.0 - 3.0;
         // A query that is off the grid makes NaN, and then every row survives.
         let bar = if bar > f64::from(i32::MIN) { bar } else { f64::from(i32::MIN) };
-        if bound < 0.0 { i32::MAX } else { (bar + ROUNDER).to_bits() as i32 }
+        if bound < 0.0 || bar > f64::from(i32::MAX) { i32::MAX } else { (bar + ROUNDER).to_bits() as i32 }
     }
 
     /// Scores tiles of `GROUP` queries by `VECTORS` vectors of rows.
@@ -205,64 +220,54 @@ impl Filter {
         simd: S,
         leaf: Leaf,
         block: &Block,
-        active: u64,
         queries: &mut Gridded,
+        survivors: &mut Survivors,
         lists: &mut Shortlists,
     ) {
         let (slack, panel_lines, tile_rows) =
             (slack(block.width), 1 + queries.pairs.len(), VECTORS * S::i32s::LEN);
-        for half in active_halves(active) {
-            for slot in half * LANES..(half + 1) * LANES {
-                queries.bars[slot] = self.bar(queries, slot, lists.bounds[slot], slack);
-            }
-        }
         let (mut slots, mut count) = ([0_u8; SLOTS], 0);
-        for slot in set_bits(active) {
+        for slot in set_bits(leaf.active) {
             slots[count % SLOTS] = slot as u8;
             count += 1;
         }
+        // The last group repeats its last query.
+        let last = slots[(count - 1) % SLOTS];
+        slots[count..count.next_multiple_of(GROUP)].fill(last);
+        let groups = &slots.as_chunks::<GROUP>().0[..count.div_ceil(GROUP)];
 
         for (panel, rows) in (leaf.offset / PANEL..).zip(leaf.rows.chunks(PANEL)) {
             let lines = &self.lines[panel * panel_lines..][..panel_lines];
-            for (first_slot, group) in (0..count).step_by(GROUP).zip(slots.as_chunks::<GROUP>().0) {
-                for first in (0..rows.len()).step_by(tile_rows) {
+            let on_grid = low_bits(rows.len()) & !self.strays[panel];
+            for first in (0..rows.len()).step_by(tile_rows) {
+                for group in groups {
                     let tile = score::<S, VECTORS>(simd, lines, first, queries, *group);
-                    let mut passing = 0;
-                    for member in 0..GROUP {
-                        let mut best = tile[member][0];
-                        for scores in &tile[member][1..] {
-                            best = best.max(*scores);
+                    for (scores, slot) in tile.into_iter().zip(group.map(|slot| slot as usize % SLOTS)) {
+                        let mut best = scores[0];
+                        for more in &scores[1..] {
+                            best = best.max(*more);
                         }
-                        let passes = best.simd_ge(queries.bars[group[member] as usize % SLOTS]).any_true();
-                        passing |= u64::from(passes) << member;
-                    }
-                    let passing = passing & low_bits(count - first_slot);
-                    if passing == 0 {
-                        continue;
-                    }
-                    let mut stored = [Aligned([0; PANEL]); GROUP];
-                    for member in 0..GROUP {
-                        for (vector, scores) in tile[member].iter().enumerate() {
-                            scores.store_slice(&mut stored[member][vector * S::i32s::LEN..][..S::i32s::LEN]);
-                        }
-                    }
-                    let candidates =
-                        low_bits((rows.len() - first).min(tile_rows)) & !(self.strays[panel] >> first);
-                    for member in set_bits(passing) {
-                        let (slot, mut left) = (group[member] as usize % SLOTS, candidates);
-                        loop {
-                            left &= reaching::<S, VECTORS>(simd, &stored[member], queries.bars[slot]);
-                            let Some(lane) = set_bits(left).next() else { break };
-                            let row = rows[first + lane];
-                            lists.offer(slot, leaf.points.distance_to(row, block.row(slot)), row);
-                            queries.bars[slot] = self.bar(queries, slot, lists.bounds[slot], slack);
-                            left &= left - 1;
+                        if best.simd_ge(queries.bars[slot]).any_true() {
+                            survivors.note(simd, slot, scores.into_iter());
                         }
                     }
                 }
+                survivors.drain(
+                    simd,
+                    tile_rows,
+                    #[inline(always)]
+                    |slot, lane| {
+                        if on_grid >> (first + lane) & 1 == 1 {
+                            let row = rows[first + lane];
+                            lists.offer(slot, leaf.points.distance_to(row, block.row(slot)), row);
+                        }
+                        queries.bars[slot] = self.bar(queries, slot, lists.bounds[slot], slack);
+                        queries.bars[slot]
+                    },
+                );
             }
             for row in set_bits(self.strays[panel]).map(|lane| rows[lane]) {
-                for slot in set_bits(active) {
+                for slot in set_bits(leaf.active) {
                     lists.offer(slot, leaf.points.distance_to(row, block.row(slot)), row);
                 }
             }
@@ -307,14 +312,4 @@ fn vectors<S: Simd, const VECTORS: usize>(simd: S, line: &Line, first: usize) ->
         *loaded = S::i32s::from_slice(simd, &line[first + vector * S::i32s::LEN..][..S::i32s::LEN]);
     }
     loaded
-}
-
-/// One bit for each of a tile's scores that reaches `bar`.
-#[inline(always)]
-fn reaching<S: Simd, const VECTORS: usize>(simd: S, scores: &Line, bar: i32) -> u64 {
-    let mut mask = 0;
-    for (vector, scores) in vectors::<S, VECTORS>(simd, scores, 0).into_iter().enumerate() {
-        mask |= scores.simd_ge(bar).to_bitmask() << (vector * S::i32s::LEN);
-    }
-    mask
 }

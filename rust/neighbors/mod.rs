@@ -5,7 +5,7 @@
 //!
 //! - narrow rows and categorical metrics: a kd-`tree` whose leaves are scanned `exact`ly;
 //! - wide rows: the same tree with a 16-bit `filter` at the leaves. Where boxes stop pruning, it is a
-//!   tiled scan, so there is no cliff between the two;
+//!   tiled scan, so there is no cliff between the two. Rows with few real dimensions get a `projection` first;
 //! - `sparse` rows: an inverted index.
 //!
 //! Surplus `copies` of a row are dropped first. `tables` turns shortlists into arrays, and `pairwise`
@@ -17,8 +17,10 @@ mod filter;
 mod layout;
 mod metric;
 pub mod pairwise;
+mod projection;
 mod shortlist;
 mod sparse;
+mod survivors;
 pub mod tables;
 #[cfg(test)]
 pub mod tests;
@@ -31,13 +33,12 @@ use crate::error::{Result, collected};
 use crate::parallel::Team;
 use crate::points::{Dense, Points};
 use crate::simd::Level;
+use projection::Projection;
 use shortlist::Shortlists;
-use tree::Tree;
+use tree::{Space, Tree};
 
 /// The exact scan wins up to this width on pure noise, at any row count (`benches/engine_sweep.py`).
 const NARROW_WIDTH: usize = 6;
-/// Sorting a row into the tree costs about as much as scanning it for this many queries.
-const QUERIES_WORTH_SORTING: usize = 400;
 /// Against so few rows, sorting the queries costs more than the pruning that it buys.
 const ROWS_WORTH_SORTED_QUERIES: usize = 1024;
 
@@ -56,25 +57,28 @@ pub struct Queries<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Leaves {
+enum Leaves {
     Exact,
     Filtered,
 }
 
+type FindProjection = fn(&Team, Dense, &[u32], usize, Level) -> Result<Option<Projection>>;
+
 /// How to search. Only `metric` affects the answer.
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
-    pub metric: Metric<'a>,
-    pub level: Level,
+    metric: Metric<'a>,
+    level: Level,
     /// `None` chooses from the data.
-    pub leaves: Option<Leaves>,
+    leaves: Option<Leaves>,
     /// Whether the tree sorts its rows by place. `None` chooses from the number of queries.
-    pub sorted: Option<bool>,
+    sorted: Option<bool>,
+    project: FindProjection,
 }
 
 impl<'a> Settings<'a> {
     pub fn new(metric: Metric<'a>) -> Self {
-        Self { metric, level: Level::new(), leaves: None, sorted: None }
+        Self { metric, level: Level::new(), leaves: None, sorted: None, project: Projection::find }
     }
 }
 
@@ -119,15 +123,24 @@ impl<'a> Index<'a> {
             Points::Sparse(points) => Method::Sparse(sparse::Postings::build(points, rows, settings.level)?),
             Points::Dense(points) => {
                 let leaves = settings.leaves.unwrap_or_else(|| choose_leaves(points, settings.metric));
-                let sorted = settings.sorted.unwrap_or(queries >= QUERIES_WORTH_SORTING);
-                let shape = match leaves {
-                    Leaves::Exact => exact::SHAPE,
-                    Leaves::Filtered => filter::shape(points.width),
+                let mut space = Space { points, rows, projected: None };
+                let (shape, sorted) = match leaves {
+                    Leaves::Exact => (exact::SHAPE, queries >= exact::QUERIES_WORTH_SORTING),
+                    Leaves::Filtered => {
+                        if let Some(projection) =
+                            (settings.project)(team, points, rows, queries, settings.level)?
+                        {
+                            space.projected = projection.apply_to_all(team, points, rows, settings.level)?;
+                        }
+                        (filter::shape(space.placed().0.width), queries >= filter::QUERIES_WORTH_SORTING)
+                    }
                 };
-                let layout = layout::arrange(team, sorted.then_some((points, settings.metric)), rows, shape)?;
+                let (sorted, (placed, numbers)) = (settings.sorted.unwrap_or(sorted), space.placed());
+                let layout =
+                    layout::arrange(team, sorted.then_some((placed, settings.metric)), numbers, shape)?;
                 let method = match leaves {
-                    Leaves::Exact => Method::Exact(Tree::build(team, points, rows, &layout, settings)?),
-                    Leaves::Filtered => Method::Filtered(Tree::build(team, points, rows, &layout, settings)?),
+                    Leaves::Exact => Method::Exact(Tree::build(team, space, &layout, settings)?),
+                    Leaves::Filtered => Method::Filtered(Tree::build(team, space, &layout, settings)?),
                 };
                 own_order = (sorted && thinned.is_none()).then_some(layout.order);
                 method

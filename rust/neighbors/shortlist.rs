@@ -55,6 +55,8 @@ struct List {
     /// What a candidate must precede to be kept.
     limit: Candidate,
     excluded: u32,
+    /// Added to the bound, for a method that measures in a space of its own.
+    pad: f64,
 }
 
 pub struct Shortlists {
@@ -74,7 +76,8 @@ pub fn affordable_lists(k: usize) -> usize {
 
 impl Shortlists {
     pub fn new(slots: usize, k: usize, goal: Goal) -> Result<Self> {
-        let list = |_| Ok(List { kept: reserved(2 * k)?, limit: Candidate::LAST, excluded: u32::MAX });
+        let list =
+            |_| Ok(List { kept: reserved(2 * k)?, limit: Candidate::LAST, excluded: u32::MAX, pad: 0.0 });
         let lists = (0..slots).map(list).collect::<Result<_>>()?;
         Ok(Self { lists, k, goal, queries: Vec::new(), bounds: Aligned([CLOSED; SLOTS]) })
     }
@@ -131,7 +134,17 @@ impl Shortlists {
             keep_best(&mut list.kept, k);
         }
         list.limit = list.kept[k - 1];
-        self.bounds[slot] = list.limit.distance();
+        self.bounds[slot] = list.limit.distance() + list.pad;
+    }
+
+    pub fn pad(&mut self, slot: usize, pad: f64) {
+        self.lists[slot].pad = pad;
+        self.bounds[slot] += pad;
+    }
+
+    /// How many rows surely include k neighbours, since one may be the query itself.
+    pub fn enough_rows(&self) -> usize {
+        self.k + 1
     }
 
     pub fn all_have_enough(&self) -> bool {

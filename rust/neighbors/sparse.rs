@@ -3,12 +3,12 @@
 //! The few frequent columns are held dense and enter the estimate as differences. That vectorises, and
 //! keeps a column with a large offset out of the |q|² + |p|² - 2 q·p of the rest, where it would cancel.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{Simd, dispatch, prelude::*};
 
 use super::Searcher;
 use super::metric::{self, Column, LANES, Metric};
 use super::shortlist::Shortlists;
-use crate::error::{Result, collected, filled};
+use crate::error::{Result, collected, filled, reserved};
 use crate::parallel::Team;
 use crate::points::{Points, Sparse};
 use crate::simd::{Aligned, Level, low_bits, set_bits};
@@ -95,12 +95,21 @@ pub struct Accumulator<'a> {
     index: &'a Postings<'a>,
     frequent: Vec<f64>,
     products: Vec<f64>,
+    /// The rows not yet ruled out with their least distance, and the best upper bounds, as float bits.
+    open: Vec<(u64, u32)>,
+    ceilings: Vec<u64>,
 }
 
 impl<'a> Accumulator<'a> {
     pub fn new(index: &'a Postings<'a>) -> Result<Self> {
         let products = filled(index.lengths.len() * LANES, 0.0)?;
-        Ok(Self { index, frequent: filled(index.frequent.len(), 0.0)?, products })
+        Ok(Self {
+            index,
+            frequent: filled(index.frequent.len(), 0.0)?,
+            products,
+            open: reserved(index.rows.len())?,
+            ceilings: reserved(index.rows.len())?,
+        })
     }
 
     /// Calls `visit(panel, estimates, margins)` for each 32 rows. An estimate is within its margin of the
@@ -149,27 +158,43 @@ impl<'a> Accumulator<'a> {
 
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, queries: Sparse, slot: usize, lists: &mut Shortlists) {
-        let (index, query) = (self.index, lists.queries[slot]);
+        let (index, query, enough) = (self.index, lists.queries[slot], lists.enough_rows());
+        let (mut open, mut ceilings) = (std::mem::take(&mut self.open), std::mem::take(&mut self.ceilings));
+        let mut bound = lists.bounds[slot];
         self.estimate(
             simd,
             queries,
             query,
             #[inline(always)]
-            |panel, mut lowest, margins| {
-                for (estimate, margin) in lowest.iter_mut().zip(margins) {
+            |panel, estimates, margins| {
+                let mut floors = estimates;
+                for (floor, margin) in floors.iter_mut().zip(margins) {
                     // Overflow makes NaN, and then the row must survive.
-                    *estimate = fearless_simd::SimdBase::max_precise(*estimate - margin, 0.0);
+                    *floor = (*floor - margin).max_precise(0.0);
                 }
-                let rows = &index.rows[panel * LANES..];
-                let mut left = low_bits(rows.len().min(LANES));
-                loop {
-                    left &= metric::at_most(lowest, metric::splat(simd, lists.bounds[slot]));
-                    let Some(lane) = set_bits(left).next() else { break };
-                    lists.offer(slot, index.points.distance(rows[lane], &queries, query), rows[lane]);
-                    left &= left - 1;
+                let lanes = low_bits((index.rows.len() - panel * LANES).min(LANES));
+                for lane in set_bits(lanes & metric::at_most(floors, metric::splat(simd, bound))) {
+                    let (part, at) = (lane / 8, lane % 8);
+                    open.push((floors[part][at].to_bits(), index.rows[panel * LANES + lane]));
+                    ceilings
+                        .push((estimates[part][at] + margins[part][at]).min(f64::INFINITY).abs().to_bits());
+                }
+                if ceilings.len() >= 2 * enough {
+                    bound = bound.min(f64::from_bits(*ceilings.select_nth_unstable(enough - 1).1));
+                    ceilings.truncate(enough);
                 }
             },
         );
+        // Nearest first, so that few beyond the true neighbours are measured.
+        open.retain(|&(floor, _)| f64::from_bits(floor) <= bound);
+        open.sort_unstable();
+        for (floor, row) in open.drain(..) {
+            if f64::from_bits(floor) <= lists.bounds[slot] {
+                lists.offer(slot, index.points.distance(row, &queries, query), row);
+            }
+        }
+        ceilings.clear();
+        (self.open, self.ceilings) = (open, ceilings);
     }
 }
 

@@ -5,9 +5,11 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::{Cauchy, StandardNormal};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::projection::Projection;
 use super::tables::Search;
 use super::{Candidate, Leaves, Metric, Queries, Settings, Subset, pairwise};
-use crate::parallel::on_threads;
+use crate::error::Result;
+use crate::parallel::{Team, on_threads};
 use crate::points::{Dense, Points, SEQUENTIAL_WIDTH, Sparse, Values};
 use crate::simd::{Level, levels};
 
@@ -133,6 +135,17 @@ fn found(search: Search, threads: usize) -> Vec<Candidate> {
     table.distances.iter().zip(table.rows).map(|(&distance, row)| Candidate::new(distance, row)).collect()
 }
 
+/// Axes that fit no data and are not quite orthonormal, about a centre far from most rows.
+fn skewed_axes(_: &Team, points: Dense, _: &[u32], _: usize, _: Level) -> Result<Option<Projection>> {
+    let (width, stride) = (points.width, points.width.next_multiple_of(8));
+    let mut axes = vec![0.0; width.min(20) * stride];
+    for (at, axis) in axes.chunks_mut(stride).enumerate() {
+        axis[at] = 1.0;
+        axis[(at + 1) % width] += 1e-9;
+    }
+    Projection::new(vec![1e12 / 3.0; width], &axes).map(Some)
+}
+
 /// Searches `references` for `queries`, or for themselves, in every way.
 fn assert_every_method_is_exact(references: &Sample, queries: Option<&Sample>, k: usize) {
     let (are_members, queries) = (queries.is_none(), queries.unwrap_or(references));
@@ -146,6 +159,8 @@ fn assert_every_method_is_exact(references: &Sample, queries: Option<&Sample>, k
         let usable = [Leaves::Filtered, Leaves::Exact]
             .into_iter()
             .take(1 + usize::from(references.width <= SEQUENTIAL_WIDTH));
+        let forced = Settings { leaves: Some(Leaves::Filtered), project: skewed_axes, ..automatic };
+        assert!(search(references.dense(), queries.dense(), forced) == expected, "projected, {level:?}");
         for (leaves, sorted) in usable.flat_map(|leaves| [(leaves, true), (leaves, false)]) {
             let settings = Settings { leaves: Some(leaves), sorted: Some(sorted), ..automatic };
             let answer = search(references.dense(), queries.dense(), settings);
@@ -180,6 +195,20 @@ fn single_precision_rows_are_measured_in_double() {
     let queries = Queries { subset, are_members: true };
     let search = Search { references: subset, queries, k: 4, settings: Settings::new(Metric::Euclidean) };
     assert_eq!(found(search, 2), naive(widened.dense(), Queries { subset: widened.dense(), ..queries }, 4));
+}
+
+#[test]
+fn a_projection_is_found_only_where_few_dimensions_matter() {
+    let (latent, noise) = (Sample::new(Kind::Normal, 2500, 4, 0), Sample::new(Kind::Normal, 2500, 30, 1));
+    let mixed = |(at, noise): (usize, &f64)| latent.double[at / 30 * 4 + at % 30 % 4] + noise * 0.01 + 1e6;
+    let thin = Sample::from_values(noise.double.iter().enumerate().map(mixed).collect(), 30);
+    let axes = |sample: &Sample| {
+        let points = Dense { values: Values::Double(&sample.double), width: 30 };
+        on_threads(2, |team| Projection::find(team, points, &sample.all, 2500, Level::new()))
+            .map(|found| found.axes)
+    };
+    assert_eq!((axes(&thin), axes(&noise)), (Some(4), None));
+    assert_every_method_is_exact(&thin, None, 5);
 }
 
 #[test]

@@ -4,7 +4,9 @@ use fearless_simd::{Simd, dispatch};
 
 use super::layout::{Layout, Node};
 use super::metric::{self, Column, LANES, Metric};
+use super::projection::{Projected, Projection};
 use super::shortlist::{Goal, SLOTS, Shortlists};
+use super::survivors::Survivors;
 use super::{Searcher, Settings};
 use crate::error::{Result, collected, filled};
 use crate::parallel::Team;
@@ -27,16 +29,23 @@ pub trait Patch: Sized + Send + Sync {
     fn scratch(width: usize) -> Result<Self::Scratch>;
 
     /// Prepares the `active` queries for this patch's leaves.
-    fn enter<S: Simd>(&self, simd: S, block: &Block, active: u64, scratch: &mut Self::Scratch);
+    fn enter<S: Simd>(
+        &self,
+        simd: S,
+        block: &Block,
+        active: u64,
+        bounds: &[f64; SLOTS],
+        scratch: &mut Self::Scratch,
+    );
 
-    /// Offers the leaf's rows to the `active` queries.
+    /// Offers the leaf's rows to its active queries.
     fn scan<S: Simd>(
         &self,
         simd: S,
         leaf: Leaf,
         block: &Block,
-        active: u64,
         scratch: &mut Self::Scratch,
+        survivors: &mut Survivors,
         lists: &mut Shortlists,
     );
 }
@@ -48,19 +57,23 @@ pub struct Leaf<'a> {
     pub rows: &'a [u32],
     /// How many rows of its patch come before it.
     pub offset: usize,
+    /// The queries that its box could not rule out.
+    pub active: u64,
 }
 
-/// The current queries, both row by row and column by column.
+/// The current queries: row by row as they are, and column by column in the tree's space.
 pub struct Block {
     pub width: usize,
+    row_width: usize,
     rows: Vec<f64>,
     columns: Vec<Column>,
+    projected: Vec<f64>,
 }
 
 impl Block {
     #[inline(always)]
     pub fn row(&self, slot: usize) -> &[f64] {
-        &self.rows[slot * self.width..][..self.width]
+        &self.rows[slot * self.row_width..][..self.row_width]
     }
 
     /// The columns of the first or the second 32 queries.
@@ -70,10 +83,22 @@ impl Block {
     }
 
     #[inline(always)]
-    fn load(&mut self, points: Dense, queries: &[u32]) {
-        for (slot, (&query, row)) in queries.iter().zip(self.rows.chunks_exact_mut(self.width)).enumerate() {
+    fn load<S: Simd>(
+        &mut self,
+        simd: S,
+        points: Dense,
+        projection: Option<&Projection>,
+        lists: &mut Shortlists,
+    ) {
+        for (&query, row) in lists.queries.iter().zip(self.rows.chunks_exact_mut(self.row_width)) {
             points.read(query, row);
-            for (column, &value) in self.columns[slot / LANES * self.width..].iter_mut().zip(&*row) {
+        }
+        for (slot, mut row) in self.rows.chunks_exact(self.row_width).enumerate().take(lists.queries.len()) {
+            if let Some(projection) = projection {
+                lists.pad(slot, projection.apply(simd, row, &mut self.projected));
+                row = &self.projected[..self.width];
+            }
+            for (column, &value) in self.columns[slot / LANES * self.width..].iter_mut().zip(row) {
                 column[slot % LANES] = value;
             }
         }
@@ -84,6 +109,19 @@ impl Block {
 #[inline(always)]
 pub fn active_halves(active: u64) -> impl Iterator<Item = usize> {
     (0..SLOTS / LANES).filter(move |half| (active >> (half * LANES)) as u32 != 0)
+}
+
+/// The rows to index, and where the tree should place them.
+pub struct Space<'a, 'b> {
+    pub points: Dense<'a>,
+    pub rows: &'b [u32],
+    pub projected: Option<Projected>,
+}
+
+impl Space<'_, '_> {
+    pub fn placed(&self) -> (Dense<'_>, &[u32]) {
+        self.projected.as_ref().map_or((self.points, self.rows), Projected::rows)
+    }
 }
 
 pub struct Tree<'a, P> {
@@ -97,17 +135,15 @@ pub struct Tree<'a, P> {
     /// For each node, the patch whose root it is.
     patch_of: Vec<u32>,
     patches: Vec<P>,
+    /// The space of the boxes and patches, if it is not that of `points`.
+    projection: Option<Projection>,
 }
 
 impl<'a, P: Patch> Tree<'a, P> {
-    pub fn build(
-        team: &Team,
-        points: Dense<'a>,
-        rows: &[u32],
-        layout: &Layout,
-        settings: Settings<'a>,
-    ) -> Result<Self> {
-        let rows = collected(layout.order.iter().map(|&position| rows[position as usize]))?;
+    pub fn build(team: &Team, space: Space<'a, '_>, layout: &Layout, settings: Settings<'a>) -> Result<Self> {
+        let in_order = |rows: &[u32]| collected(layout.order.iter().map(|&position| rows[position as usize]));
+        let (points, rows) = space.placed();
+        let rows = in_order(rows)?;
         let (nodes, width) = (collected(layout.nodes.iter().copied())?, points.width);
         let mut boxes = filled(nodes.len() * width, [f64::INFINITY, f64::NEG_INFINITY])?;
         let mut patch_of = filled(nodes.len(), NO_PATCH)?;
@@ -136,8 +172,9 @@ impl<'a, P: Patch> Tree<'a, P> {
         for &at in upper.iter().rev() {
             measure(points, &rows, &nodes[at], &mut boxes[at * width..]);
         }
+        let rows = if space.projected.is_some() { in_order(space.rows)? } else { rows };
         Ok(Self {
-            points,
+            points: space.points,
             metric: settings.metric,
             level: settings.level,
             rows,
@@ -145,6 +182,7 @@ impl<'a, P: Patch> Tree<'a, P> {
             boxes,
             patch_of,
             patches,
+            projection: space.projected.map(|projected| projected.projection),
         })
     }
 }
@@ -175,22 +213,35 @@ pub struct Walk<'a, P: Patch> {
     tree: &'a Tree<'a, P>,
     block: Block,
     scratch: P::Scratch,
+    survivors: Survivors,
     /// Nodes to visit, with the queries that their parent could not rule out.
     pending: Vec<(usize, u64)>,
 }
 
 impl<'a, P: Patch> Walk<'a, P> {
     pub fn new(tree: &'a Tree<'a, P>) -> Result<Self> {
-        let width = tree.points.width;
+        let width = tree.boxes.len() / tree.nodes.len();
         let columns = filled(SLOTS / LANES * width, Aligned([0.0; LANES]))?;
-        let block = Block { width, rows: filled(SLOTS * width, 0.0)?, columns };
-        Ok(Self { tree, block, scratch: P::scratch(width)?, pending: Vec::new() })
+        let block = Block {
+            width,
+            row_width: tree.points.width,
+            rows: filled(SLOTS * tree.points.width, 0.0)?,
+            columns,
+            projected: filled(width.next_multiple_of(8), 0.0)?,
+        };
+        Ok(Self {
+            tree,
+            block,
+            scratch: P::scratch(width)?,
+            survivors: Survivors::new(),
+            pending: Vec::new(),
+        })
     }
 
     #[inline(always)]
     fn walk<S: Simd>(&mut self, simd: S, team: &Team, queries: Dense, lists: &mut Shortlists) -> Result<()> {
-        let Self { tree, block, scratch, pending } = self;
-        block.load(queries, &lists.queries);
+        let Self { tree, block, scratch, survivors, pending } = self;
+        block.load(simd, queries, tree.projection.as_ref(), lists);
         let (mut patch, mut patch_start) = (&tree.patches[0], 0);
         pending.clear();
         pending.push((0, crate::simd::low_bits(lists.queries.len())));
@@ -212,13 +263,13 @@ impl<'a, P: Patch> Walk<'a, P> {
             if tree.patch_of[at] != NO_PATCH {
                 team.check()?;
                 (patch, patch_start) = (&tree.patches[tree.patch_of[at] as usize], node.start);
-                patch.enter(simd, block, active, scratch);
+                patch.enter(simd, block, active, &lists.bounds, scratch);
             }
             if node.right == 0 {
                 let rows = &tree.rows[node.start as usize..node.end as usize];
                 let offset = (node.start - patch_start) as usize;
-                let leaf = Leaf { points: tree.points, metric: tree.metric, rows, offset };
-                patch.scan(simd, leaf, block, active, scratch, lists);
+                let leaf = Leaf { points: tree.points, metric: tree.metric, rows, offset, active };
+                patch.scan(simd, leaf, block, scratch, survivors, lists);
                 if lists.goal == Goal::Nearby && lists.all_have_enough() {
                     break;
                 }

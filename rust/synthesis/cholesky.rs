@@ -1,15 +1,6 @@
 //! A small, in-place, rank-revealing Cholesky factorisation.
 
-/// `out += weight * row`, never fused, so that every CPU gives the same bits.
-#[inline(always)]
-pub fn add_scaled(out: &mut [f64], weight: f64, row: &[f64]) {
-    for (out, row) in out.as_chunks_mut::<8>().0.iter_mut().zip(row.as_chunks::<8>().0) {
-        let row = *row;
-        for lane in 0..8 {
-            out[lane] += weight * row[lane];
-        }
-    }
-}
+use crate::simd::add_scaled;
 
 /// Factors a positive semi-definite `matrix`, whose diagonal is 1 or 0, into `factor`ᵀ `factor`, and returns
 /// the number of rows in `factor`: the rank. Rows are `stride` apart, a multiple of 8.

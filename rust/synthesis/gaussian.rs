@@ -3,17 +3,17 @@
 //! A draw is mean + z·B for standard normal z and any basis B with `BᵀB` equal to the covariance. The centred
 //! neighbours are such a basis for free. The Cholesky factor costs more, but has fewer rows to combine.
 
-use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
-use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
+use fearless_simd::{Simd, dispatch};
+use rand::SeedableRng;
+use rand_distr::{Distribution, StandardNormal};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::cholesky::{self, add_scaled};
+use super::cholesky;
 use super::recipes::{Displacement, Rows};
 use crate::error::{Result, filled, reserved};
 use crate::parallel::Team;
 use crate::points::Dense;
-use crate::simd::Level;
+use crate::simd::{Level, add_scaled, combine};
 
 /// A normal draw takes as long as this many scalar multiply-adds in vectors (measured at 30 columns).
 const NORMAL_COST: f64 = 40.0;
@@ -74,7 +74,7 @@ impl Gaussians<'_> {
             offsets: filled(count * law.stride, 0.0)?,
             width: law.stride,
         };
-        let mut normals = filled(self.size.max(width), 0.0)?;
+        let mut normals = filled(self.size + width, 0.0)?;
         let (mut served, mut source) = (0..0, 0);
         for (at, offset) in drawn.offsets.chunks_exact_mut(law.stride).enumerate() {
             let number = numbers.get(at) as i64;
@@ -89,21 +89,14 @@ impl Gaussians<'_> {
                     law.factorise(simd, width, self.shrinkage);
                 }
             }
-            let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed.wrapping_add(number as u64));
-            let (basis, weight) = if factors {
-                (&law.factor[..law.rank * law.stride], 1.0)
-            } else {
-                (&law.centred[..], (1.0 - self.shrinkage).sqrt())
-            };
-            let normals = &mut normals[..basis.len() / law.stride];
-            for normal in &mut *normals {
-                *normal = weight * rng.sample::<f64, _>(StandardNormal);
-            }
+            let basis = if factors { &law.factor[..law.rank * law.stride] } else { &law.centred[..] };
+            // A factor has the shrinkage in it. The neighbours need a normal for each column as well.
+            let (combined, own) =
+                (basis.len() / law.stride, if !factors && self.shrinkage > 0.0 { width } else { 0 });
+            fill_normals(self.seed.wrapping_add(number as u64), &mut normals[..combined + own]);
             combine(simd, &normals.iter().copied(), basis, offset);
-            if !factors && self.shrinkage > 0.0 {
-                for value in &mut offset[..width] {
-                    *value += self.shrinkage.sqrt() * rng.sample::<f64, _>(StandardNormal);
-                }
+            for (value, normal) in offset.iter_mut().zip(&normals[combined..combined + own]) {
+                *value = *value * (1.0 - self.shrinkage).sqrt() + normal * self.shrinkage.sqrt();
             }
             for ((value, mean), deviation) in offset.iter_mut().zip(&law.mean).zip(&law.deviations) {
                 *value = mean + *value * deviation;
@@ -114,35 +107,12 @@ impl Gaussians<'_> {
     }
 }
 
-/// Sets `out` to the sum of the rows of `basis`, each times its weight.
-#[inline(always)]
-fn combine<S: Simd>(simd: S, weights: &(impl Iterator<Item = f64> + Clone), basis: &[f64], out: &mut [f64]) {
-    #[inline(always)]
-    fn columns<S: Simd, const N: usize>(
-        simd: S,
-        weights: impl Iterator<Item = f64>,
-        basis: &[f64],
-        out: &mut [f64],
-        first: usize,
-    ) {
-        let mut sums = [f64x8::splat(simd, 0.0); N];
-        for (row, weight) in basis.chunks_exact(out.len()).zip(weights) {
-            for (sum, values) in sums.iter_mut().zip(row[first..first + 8 * N].as_chunks().0) {
-                *sum += f64x8::load_array_ref(simd, values) * weight;
-            }
-        }
-        for (sum, out) in sums.into_iter().zip(out[first..].as_chunks_mut().0) {
-            sum.store_array(out);
-        }
-    }
-    // The sums stay in registers, up to four vectors at a time.
-    for first in (0..out.len()).step_by(32) {
-        match (out.len() - first) / 8 {
-            1 => columns::<S, 1>(simd, weights.clone(), basis, out, first),
-            2 => columns::<S, 2>(simd, weights.clone(), basis, out, first),
-            3 => columns::<S, 3>(simd, weights.clone(), basis, out, first),
-            _ => columns::<S, 4>(simd, weights.clone(), basis, out, first),
-        }
+/// Fills `normals` from the stream of one new row. As the only caller of the sampler, it gets that inlined.
+#[inline(never)]
+fn fill_normals(seed: u64, normals: &mut [f64]) {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    for normal in normals {
+        *normal = StandardNormal.sample(&mut rng);
     }
 }
 
@@ -214,7 +184,8 @@ impl Law {
             let weights =
                 self.centred[column..].iter().step_by(self.stride).map(|value| value * (1.0 - shrinkage));
             combine(simd, &weights, &self.centred, row);
-            row[column] += if self.deviations[column] > 0.0 { shrinkage } else { 0.0 };
+            // Exactly 1, so that rounding noise cannot choose the first pivot.
+            row[column] = if self.deviations[column] > 0.0 { 1.0 } else { 0.0 };
         }
         // The rounding error of a correlation's sum and of the eliminations after it.
         let tolerance = 4.0 * (self.centred.len() / self.stride + width) as f64 * f64::EPSILON;

@@ -45,6 +45,10 @@ def read_vector(values: Any, workers: Workers) -> Table:
         return read_pandas(values, workers)
     if isinstance(values, Sequence) and not isinstance(values, str | bytes):
         return _read_array(_list_as_array(values), workers, as_list=isinstance(values, list))
+    if (arrow := sys.modules.get("pyarrow")) and isinstance(values, arrow.Array):
+        return FrameTable(
+            nw.from_native(arrow.chunked_array([values]), series_only=True), workers, is_one_chunk=True
+        )
     frame = nw.from_native(values, allow_series=True, pass_through=True)
     if isinstance(frame, nw.LazyFrame) or type(values).__module__.startswith("dask."):
         raise TypeError(

@@ -33,6 +33,8 @@ class Table(ABC):
     #: The user's container was 1-D.
     is_vector = False
     is_sparse = False
+    #: Where the table starts in the user's data, for messages about a partition.
+    first_row = 0
     #: The column labels of a data frame.
     names: list[Any] | None = None
 
@@ -91,7 +93,8 @@ class Table(ABC):
     def _not_finite(self, column: int, row: int, value: float) -> UnusableColumn:
         found = "NaN" if np.isnan(value) else "infinity"
         return UnusableColumn(
-            f"Input X contains {found} in {self.describe(column)}, at row {row}.", is_missing=True
+            f"Input X contains {found} in {self.describe(column)}, at row {self.first_row + row}.",
+            is_missing=True,
         )
 
     def blocks_at(self, rows: Positions, columns: Columns = None) -> list[Array]:
@@ -127,6 +130,12 @@ def as_matrix(blocks: Sequence[Array], rows: Positions | None, workers: Workers)
                 integers = block[as_index(wanted), column]
                 output[:, column] = (integers - integers.min()).view(np.uint64)
     return matrix
+
+
+def paired_matrices(first: Sequence[Array], second: Sequence[Array], workers: Workers) -> tuple[Array, Array]:
+    """`as_matrix` of two sets of rows with the same columns, measured from one origin."""
+    both = as_matrix([np.concatenate(pair) for pair in zip(first, second, strict=True)], None, workers)
+    return both[: len(first[0])], both[len(first[0]) :]
 
 
 def side_by_side(array: Array, blocks: Sequence[Array]) -> list[Array]:

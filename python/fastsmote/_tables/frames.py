@@ -16,9 +16,11 @@ _PLAIN = (
 
 
 class FrameTable(ColumnTable[nw.Series[Any]]):
-    def __init__(self, data: nw.DataFrame[Any] | nw.Series[Any], workers: Workers) -> None:
+    def __init__(
+        self, data: nw.DataFrame[Any] | nw.Series[Any], workers: Workers, is_one_chunk: bool = False
+    ) -> None:
         self.workers, self._template, self.is_vector = workers, data, isinstance(data, nw.Series)
-        self._is_arrow = data.implementation.is_pyarrow()
+        self._is_arrow, self._is_one_chunk = data.implementation.is_pyarrow(), is_one_chunk
         if isinstance(data, nw.Series):
             self._start([data], len(data))
         else:
@@ -54,14 +56,13 @@ class FrameTable(ColumnTable[nw.Series[Any]]):
         return series.rank("dense").to_numpy()
 
     def deliver(self, index: Any = None) -> Any:
+        columns, native = [column.to_native() for column in self.columns], self._template.to_native()
         if self.is_vector:
-            return self.columns[0].to_native()
+            return columns[0].combine_chunks() if self._is_one_chunk else columns[0]
+        # `narwhals.from_dict` would lose an enum's levels, and an Arrow schema's metadata.
         if self._is_arrow:
-            # The schema also carries metadata and which fields are nullable.
-            native = self._template.to_native()
-            return native.from_arrays([column.to_native() for column in self.columns], schema=native.schema)
-        named = {column.name: column for column in self.columns}
-        return nw.from_dict(named, backend=self._template.implementation).to_native()
+            return native.from_arrays(columns, schema=native.schema)
+        return type(native)(dict(zip(self.names or (), columns, strict=True)))
 
     def _is_plain(self, column: nw.Series[Any]) -> bool:
         return type(column.dtype) in _PLAIN and not column.null_count()
@@ -72,6 +73,8 @@ class FrameTable(ColumnTable[nw.Series[Any]]):
             return Numbers(column.to_numpy(), True)
         if not (column.dtype.is_numeric() or column.dtype == nw.Boolean):
             raise self._not_numeric(j, "text" if column.dtype == nw.String else column.dtype)
+        # Arrow's direct cast misses the float nearest to a decimal.
+        column = column.cast(nw.String) if column.dtype == nw.Decimal else column
         return Numbers(column.cast(nw.Float64).to_numpy(), False)
 
     def _from_numbers(self, values: Array, like: nw.Series[Any]) -> nw.Series[Any]:

@@ -6,14 +6,12 @@ import imblearn.over_sampling
 import numpy as np
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
-from fastsmote._parts import Interpolations
 from fastsmote._plan import Plan
-from fastsmote._random import stream
-from fastsmote._sampler import Job
-from fastsmote._search import Search
+from fastsmote._random import Method, stream, uniforms
 from fastsmote._types import Floats, Positions
-from fastsmote.over_sampling._smote import Interpolator
+from fastsmote.over_sampling._smote import Interpolator, between
 
 
 @public("fastsmote.over_sampling")
@@ -62,11 +60,9 @@ class ADASYN(Interpolator, imblearn.over_sampling.ADASYN):
         self.n_jobs = n_jobs
 
     def _plan(self, job: Job) -> Plan:
-        search, rng = Search(self.n_neighbors, "n_neighbors", job), stream(self.random_state)
+        search, rng = job.search(self.n_neighbors, "n_neighbors"), stream(self.random_state)
         self.nn_ = search.estimator
-        strangers = search.strangers(
-            job.table.matrix(), [job.target.rows_of(code) for code, _ in job.to_grow()]
-        )
+        strangers = search.strangers([job.target.rows_of(code) for code, _ in job.to_grow()])
         parts = []
         for (code, n_new), counts in zip(job.to_grow(), strangers, strict=True):
             rows = job.target.rows_of(code)
@@ -75,18 +71,26 @@ class ADASYN(Interpolator, imblearn.over_sampling.ADASYN):
                     f"No row of {job.target.name(code)} has another class among its {search.k} nearest, so "
                     "ADASYN is not suited for this specific dataset. Use SMOTE instead."
                 )
-            search.require_rows(len(rows), code)
+            search.require_rows(code)
             hardness = counts / search.k
-            seeds = np.repeat(np.arange(len(rows)), _apportion(hardness / hardness.sum() * n_new, n_new))
-            picks = seeds * search.k + rng.randint(0, search.k, len(seeds))
-            sources, neighbors = search.pairs(job.table.matrix(rows), picks)
-            steps = rng.random_sample(len(seeds))
+            ends = _apportion(hardness / hardness.sum() * n_new, n_new).cumsum()
+            total, make = int(ends[-1]), between(rows, search.pair_finder(job.table.matrix(rows)))
             parts.append(
-                Interpolations(
-                    example=rows[0], parents=rows, sources=sources, neighbors=neighbors, steps=steps
+                job.part(
+                    total, make, job.draw(rng, total, _picks(ends, search.k)), job.draw(rng, total, uniforms)
                 )
             )
         return job.extended(parts)
+
+
+def _picks(ends: Positions, k: int) -> Method:
+    """Each seed makes the new rows up to its place in `ends`, toward a neighbour of random rank."""
+
+    def draw(rng: np.random.RandomState, rows: range) -> Positions:
+        counts = np.diff(ends.clip(rows.start, rows.stop), prepend=rows.start)
+        return np.repeat(np.arange(len(ends)) * k, counts) + rng.randint(0, k, len(rows))
+
+    return draw
 
 
 def _apportion(shares: Floats, total: int) -> Positions:

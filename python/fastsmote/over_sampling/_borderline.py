@@ -1,19 +1,19 @@
 """Borderline-SMOTE (Han, Wang and Mao, 2005)."""
 
-import warnings
 from typing import Any
 
 import imblearn.over_sampling
 import numpy as np
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
-from fastsmote._parts import Interpolations
+from fastsmote._parts import Interpolations, Part
 from fastsmote._plan import Plan
 from fastsmote._random import brief_stream
-from fastsmote._sampler import Job
-from fastsmote._search import Search
-from fastsmote._types import Mask, Matrix, Positions
+from fastsmote._sampler import warn
+from fastsmote._search import Search, look_up_pairs
+from fastsmote._types import Floats, Mask, Positions
 from fastsmote.over_sampling._smote import Interpolator
 
 
@@ -80,49 +80,54 @@ class BorderlineSMOTE(Interpolator, imblearn.over_sampling.BorderlineSMOTE):
         self.n_jobs = n_jobs
 
     def _plan(self, job: Job) -> Plan:
-        search, wider = self._class_search(job), Search(self.m_neighbors, "m_neighbors", job)
+        search, wider = self._class_search(job), job.search(self.m_neighbors, "m_neighbors")
         self.nn_m_ = wider.estimator
         self.safe_indices_, self.danger_indices_, self.noise_indices_, self.in_danger_indices = {}, {}, {}, {}
-        whole = job.table.matrix()
-        strangers = wider.strangers(whole, [job.target.rows_of(code) for code, _ in job.to_grow()])
+        strangers = wider.strangers([job.target.rows_of(code) for code, _ in job.to_grow()])
         parts = []
         for (code, n_new), counts in zip(job.to_grow(), strangers, strict=True):
             rows, label = job.target.rows_of(code), job.target.classes[code]
             safe, danger, noise = triage(counts, wider.k)
-            self.safe_indices_[label], self.danger_indices_[label] = rows[safe], rows[danger]
-            self.noise_indices_[label] = rows[noise]
+            self.safe_indices_[label] = job.positions(rows[safe])
+            self.danger_indices_[label] = job.positions(rows[danger])
+            self.noise_indices_[label] = job.positions(rows[noise])
             if not danger.any():
-                warnings.warn(
+                warn(
                     f"BorderlineSMOTE made no rows for {job.target.name(code)}, because none of its rows is "
                     f"in danger: {safe.sum()} are safe and {noise.sum()} are noise. Change m_neighbors, or "
                     "use SMOTE.",
-                    stacklevel=4,
                 )
                 continue
-            self.in_danger_indices[label] = rows[danger]
+            self.in_danger_indices[label] = self.danger_indices_[label]
             if self.kind == "borderline-1":
-                search.require_rows(len(rows), code)
-                parts.append(
-                    self._interpolate(search, rows, job.table.matrix(rows), n_new, danger.nonzero()[0])
-                )
+                search.require_rows(code)
+                parts.append(self._interpolate(job, search, rows, n_new, danger.nonzero()[0]))
             else:
-                parts.append(self._toward_any_class(job, search, whole, rows[danger], n_new))
+                parts.append(self._toward_any_class(job, search, rows[danger], n_new))
         return job.extended(parts)
 
-    def _toward_any_class(
-        self, job: Job, search: Search, whole: Matrix, seeds: Positions, n_new: int
-    ) -> Interpolations:
-        search.require_rows(job.table.n_rows)
-        picks, steps = self._draw(len(seeds) * search.k, n_new)
-        sources, neighbors = search.pairs(whole, picks, seeds)
-        crosses = job.target.codes.take(neighbors) != job.target.codes[seeds[0]]
-        dampings = np.ones(n_new)
-        dampings[crosses] = brief_stream(self.random_state).uniform(0.0, 0.5, crosses.sum())
-        return Interpolations(
-            example=seeds[0],
-            parents=None,
-            sources=sources,
-            neighbors=neighbors,
-            steps=steps,
-            dampings=dampings,
+    def _toward_any_class(self, job: Job, search: Search, seeds: Positions, n_new: int) -> Part:
+        search.require_rows()
+        table = search.in_table(seeds)
+        crosses = job.target.codes.take(table) != job.target.codes[seeds[0]]
+
+        def damp(rng: np.random.RandomState, _: range, picks: Positions) -> Floats:
+            dampings, is_crossing = np.ones(len(picks)), crosses.take(picks)
+            dampings[is_crossing] = rng.uniform(0.0, 0.5, is_crossing.sum())
+            return dampings
+
+        def make(_: range, picks: Positions, steps: Floats, dampings: Floats) -> Part:
+            sources, neighbors = look_up_pairs(table, seeds, picks)
+            return Interpolations(
+                example=seeds[0],
+                parents=None,
+                sources=sources,
+                neighbors=neighbors,
+                steps=steps,
+                dampings=dampings,
+            )
+
+        picks, steps = self._draw(job, table.size, n_new)
+        return job.part(
+            n_new, make, picks, steps, job.draw(brief_stream(self.random_state), n_new, damp, picks)
         )

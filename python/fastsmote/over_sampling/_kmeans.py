@@ -12,12 +12,12 @@ from sklearn.cluster import MiniBatchKMeans
 
 from fastsmote import _fastsmote
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._plan import Plan
 from fastsmote._points import as_points
 from fastsmote._random import for_sklearn
-from fastsmote._sampler import Job
-from fastsmote._types import Floats, Matrix, Positions
+from fastsmote._types import Floats, Positions
 from fastsmote.over_sampling._smote import Interpolator
 
 
@@ -92,15 +92,14 @@ class KMeansSMOTE(Interpolator, imblearn.over_sampling.KMeansSMOTE):
         has_one = self.kmeans_estimator_.n_clusters == 1
         self.cluster_balance_threshold_ = -np.inf if has_one else self.cluster_balance_threshold
 
-        whole, membership, parts = job.table.matrix(), None, []
+        membership, parts = None, []
         for code, n_new in job.to_grow():
             # With an int seed, clustering again for each class would repeat the same answer.
             if membership is None or not (is_default and isinstance(self.random_state, Integral)):
-                membership = np.asarray(self.kmeans_estimator_.fit_predict(whole))
+                membership = np.asarray(self.kmeans_estimator_.fit_predict(job.whole))
             clusters = self._usable_clusters(job, code, membership, search.k)
-            matrices = [job.table.matrix(rows) for rows in clusters]
-            for rows, points, weight in zip(clusters, matrices, self._weights(job, matrices), strict=True):
-                parts.append(self._interpolate(search, rows, points, math.ceil(n_new * weight)))
+            for rows, weight in zip(clusters, self._weights(job, clusters), strict=True):
+                parts.append(self._interpolate(job, search, rows, math.ceil(n_new * weight)))
         return job.extended(parts)
 
     def _usable_clusters(self, job: Job, code: int, membership: Positions, k: int) -> list[Positions]:
@@ -122,17 +121,18 @@ class KMeansSMOTE(Interpolator, imblearn.over_sampling.KMeansSMOTE):
             )
         return [rows[own == cluster] for cluster in np.flatnonzero(is_usable)]
 
-    def _weights(self, job: Job, matrices: list[Matrix]) -> Floats:
+    def _weights(self, job: Job, clusters: list[Positions]) -> Floats:
         exponent = self.density_exponent
         if isinstance(exponent, str):
             exponent = math.log(job.table.n_columns, 1.6) ** 1.8 * 0.16
-        if len(matrices) == 1:
+        if len(clusters) == 1:
             return np.ones(1)
+        matrices = (job.table.matrix(rows) for rows in clusters)
         spreads = np.array([_fastsmote.mean_distance(as_points(points), job.workers) for points in matrices])
         if not spreads.any():
             return np.full(len(spreads), 1 / len(spreads))
         # Logarithms keep the power from overflowing, whatever the data's scale.
         with np.errstate(divide="ignore", over="ignore"):
             powers = exponent * np.log(spreads) if exponent else 0.0
-        weights: Floats = softmax(np.clip(powers, -1e300, 1e300) - np.log([m.shape[0] for m in matrices]))
+        weights: Floats = softmax(np.clip(powers, -1e300, 1e300) - np.log([len(rows) for rows in clusters]))
         return weights

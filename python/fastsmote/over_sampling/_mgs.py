@@ -1,6 +1,7 @@
 """Multivariate Gaussian SMOTE (Sakho, Malherbe and Scornet, 2024)."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,16 @@ from imblearn.over_sampling.base import BaseOverSampler
 
 from fastsmote import _fastsmote
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import NEIGHBORS, constraints, one_of, reals
 from fastsmote._parts import Category, Gaussians, slices
 from fastsmote._plan import Plan
 from fastsmote._random import stream
-from fastsmote._sampler import Job, Sampler
-from fastsmote._search import Search
+from fastsmote._sampler import Sampler
 from fastsmote._tables import Table
-from fastsmote._tables.base import as_matrix
-from fastsmote._types import Codes, as_index
+from fastsmote._tables.base import paired_matrices
+from fastsmote._threads import Workers
+from fastsmote._types import Array, as_index
 from fastsmote.over_sampling._categories import split_columns
 
 
@@ -101,13 +103,14 @@ class MultivariateGaussianSMOTE(Sampler, BaseOverSampler):
 
     def _plan(self, job: Job) -> Plan:
         rng, numeric = stream(self.random_state), self.continuous_features_.tolist()
+        categorical = self.categorical_features_.tolist()
         self.k_neighbors_: dict[Any, int] = {}
         parts = []
         for code, n_new in job.to_grow():
             rows = job.target.rows_of(code)
             default_k = max(1, min(len(numeric) + 1, len(rows) - 1))
-            search = Search(default_k if self.k_neighbors is None else self.k_neighbors, "k_neighbors", job)
-            search.require_rows(len(rows), code)
+            search = job.search(default_k if self.k_neighbors is None else self.k_neighbors, "k_neighbors")
+            search.require_rows(code)
             self.k_neighbors_[job.target.classes[code]] = search.k
 
             draws = rng.multinomial(n_new, np.full(len(rows), 1 / len(rows)))
@@ -123,26 +126,32 @@ class MultivariateGaussianSMOTE(Sampler, BaseOverSampler):
                 seed=int(rng.randint(2**63, dtype=np.uint64)),
                 numbers=range(n_new),
             )
-            if len(self.categorical_features_):
-                nearest = Category(rows, _nearest_real_rows(job, part, numeric))
-                part.categories = dict.fromkeys(self.categorical_features_.tolist(), nearest)
-            parts.append(part)
+            real = job.table.blocks_at(rows, numeric) if categorical else []
+            parts.append(
+                job.part(
+                    n_new, partial(_with_categories, part, categorical, real, Workers(job.workers.threads))
+                )
+            )
         return job.extended(parts)
 
 
 MGS = MultivariateGaussianSMOTE
 
 
-def _nearest_real_rows(job: Job, part: Gaussians, numeric: list[int]) -> Codes:
-    """For each new row as it will be written, rounded to its columns' types, the nearest of the class."""
-    real = job.table.blocks_at(part.parents, numeric)
-    local, n_real = replace(part, parents=np.arange(len(part.parents))), len(part.parents)
-    nearest = np.empty(len(part), np.uint32)
+def _with_categories(
+    whole: Gaussians, columns: list[int], real: list[Array], workers: Workers, new: range
+) -> Gaussians:
+    """The rows `new`, taking `columns` from the `real` row nearest to each as it will be written."""
+    part = whole.take(new)
+    if not columns:
+        return part
+    local, nearest = replace(part, parents=np.arange(len(part.parents))), np.empty(len(part), np.uint32)
     # Slices no shorter than the class keep the cost of indexing it small.
-    for rows in slices(len(part), len(numeric), n_real):
-        both = [np.concatenate([block, np.empty((len(rows), block.shape[1]), block.dtype)]) for block in real]
-        local.take(rows).fill(real, [block[n_real:] for block in both], job.workers)
-        points = as_matrix(both, None, job.workers)
-        found = _fastsmote.nearest(points[:n_real], None, points[n_real:], None, 1, None, False, job.workers)
-        nearest[as_index(rows)] = found[0]
-    return nearest
+    for rows in slices(len(part), part.points.shape[1], len(part.parents)):
+        written = [np.empty((len(rows), block.shape[1]), block.dtype) for block in real]
+        local.take(rows).fill(real, written, workers)
+        references, queries = paired_matrices(real, written, workers)
+        nearest[as_index(rows)] = _fastsmote.nearest(
+            references, None, queries, None, 1, None, False, workers
+        )[0]
+    return replace(part, categories=dict.fromkeys(columns, Category(part.parents, nearest)))

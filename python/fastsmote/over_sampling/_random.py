@@ -9,11 +9,12 @@ import numpy as np
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._parts import Copies, Jitters, Part
 from fastsmote._plan import Plan
-from fastsmote._random import Normals, stream
-from fastsmote._sampler import Job, Sampler
+from fastsmote._random import integers, stream
+from fastsmote._sampler import Sampler
 from fastsmote._tables import Table
 from fastsmote._types import Array, Positions
 
@@ -74,26 +75,32 @@ class RandomOverSampler(Sampler, imblearn.over_sampling.RandomOverSampler):
         self.shrinkage_ = self._shrinkage_by_class()
         if self.shrinkage_ is not None:
             job.table = job.table.with_double_results()
-        rng, growing = stream(self.random_state), job.to_grow()
-        parts: list[Part] = []
-        for code, n_new in growing:
-            rows = job.target.rows_of(code)
-            drawn = rows.take(rng.randint(0, len(rows), n_new))
-            if self.shrinkage_ is None:
-                parts.append(Copies(drawn))
-                continue
-            normals = Normals(rng, n_new, job.table.n_columns)
-            # An int seed's stream ends with the last class, so there the writer can be the first to draw.
-            if code != growing[-1][0] or not isinstance(self.random_state, Integral):
-                normals.skip(rng)
-            scales = _bandwidths(job.table, rows, self.shrinkage_[job.target.classes[code]])
-            parts.append(
-                Jitters(example=rows[0], sources=drawn, scales=scales, normals=normals, numbers=range(n_new))
+        rng = stream(self.random_state)
+        plan = job.extended([self._repeat(job, rng, code, n_new) for code, n_new in job.to_grow()])
+        if (sources := job.sources(plan)) is not None:
+            self.sample_indices_ = sources
+        return plan
+
+    def _repeat(self, job: Job, rng: np.random.RandomState, code: int, n_new: int) -> Part:
+        rows, width = job.target.rows_of(code), job.table.n_columns
+        drawn = job.draw(rng, n_new, integers(len(rows)))
+        if self.shrinkage_ is None:
+            return job.part(n_new, lambda _, drawn: Copies(rows[drawn]), drawn)
+
+        scales = _bandwidths(job, rows, self.shrinkage_[job.target.classes[code]])
+        is_last = code == job.to_grow()[-1][0] and isinstance(self.random_state, Integral)
+        normals = job.draw_lazily(rng, n_new, lambda rng, new: rng.randn(len(new), width), width, is_last)
+
+        def make(new: range, drawn: Positions, normals: Any) -> Part:
+            return Jitters(
+                example=rows[0],
+                sources=rows.take(drawn),
+                scales=scales,
+                normals=normals,
+                numbers=range(len(new)),
             )
-        self.sample_indices_ = np.concatenate(
-            [np.arange(job.table.n_rows), *(part.source() for part in parts)]
-        )
-        return job.extended(parts)
+
+        return job.part(n_new, make, drawn, normals)
 
     def _shrinkage_by_class(self) -> Mapping[Any, float] | None:
         if not isinstance(self.shrinkage, Mapping):
@@ -110,8 +117,8 @@ class RandomOverSampler(Sampler, imblearn.over_sampling.RandomOverSampler):
         return self.shrinkage
 
 
-def _bandwidths(table: Table, rows: Positions, shrinkage: float) -> Array:
-    points, width = table.matrix(rows), table.n_columns
+def _bandwidths(job: Job, rows: Positions, shrinkage: float) -> Array:
+    table, points, width = job.table, job.table.matrix(rows), job.table.n_columns
     with np.errstate(over="ignore", invalid="ignore"):
         deviations = np.sqrt(mean_variance_axis(points, axis=0)[1]) if table.is_sparse else points.std(axis=0)
     if not np.isfinite(deviations).all():
@@ -120,5 +127,5 @@ def _bandwidths(table: Table, rows: Positions, shrinkage: float) -> Array:
     # A mean's rounding error must not shake a constant column.
     spans = points.max(axis=0) - points.min(axis=0)
     deviations[(spans.toarray().ravel() if table.is_sparse else spans) == 0] = 0
-    bandwidths: Array = shrinkage * (4 / ((width + 2) * table.n_rows)) ** (1 / (width + 4)) * deviations
+    bandwidths: Array = shrinkage * (4 / ((width + 2) * job.n_rows)) ** (1 / (width + 4)) * deviations
     return bandwidths

@@ -1,17 +1,19 @@
 """SMOTE (Chawla et al., 2002), and the draw that its variants share."""
 
+from collections.abc import Callable
 from typing import Any
 
 import imblearn.over_sampling
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
-from fastsmote._parts import Interpolations
+from fastsmote._parts import Interpolations, Part
 from fastsmote._plan import Plan
-from fastsmote._random import brief_stream
-from fastsmote._sampler import Job, Sampler
-from fastsmote._search import Search
-from fastsmote._types import Floats, Matrix, Positions
+from fastsmote._random import brief_stream, integers, uniforms
+from fastsmote._sampler import Sampler
+from fastsmote._search import PairFinder, Search
+from fastsmote._types import Floats, Positions
 
 
 class Interpolator(Sampler):
@@ -20,24 +22,42 @@ class Interpolator(Sampler):
     _for_other_columns = "Use SMOTENC and name it in categorical_features, or use RandomOverSampler."
 
     def _class_search(self, job: Job) -> Search:
-        search = Search(self.k_neighbors, "k_neighbors", job)
+        search = job.search(self.k_neighbors, "k_neighbors")
         self.nn_k_ = search.estimator
         return search
 
-    def _draw(self, n_pairs: int, n_new: int) -> tuple[Positions, Floats]:
+    def _draw(self, job: Job, n_pairs: int, n_new: int) -> tuple[Any, Any]:
         """For each new row, one of the (seed, neighbour rank) pairs and a step."""
         rng = brief_stream(self.random_state)
-        return rng.randint(0, n_pairs, n_new, dtype="int64"), rng.random_sample(n_new)
+        return job.draw(rng, n_new, integers(n_pairs)), job.draw(rng, n_new, uniforms)
 
     def _interpolate(
-        self, search: Search, rows: Positions, points: Matrix, n_new: int, seeds: Positions | None = None
-    ) -> Interpolations:
+        self,
+        job: Job,
+        search: Search,
+        rows: Positions,
+        n_new: int,
+        seeds: Positions | None = None,
+        reach: float = 1.0,
+    ) -> Part:
         """New rows from `seeds`, which are places in `rows`, toward their neighbours among all `rows`."""
-        picks, steps = self._draw(len(rows if seeds is None else seeds) * search.k, n_new)
-        sources, neighbors = search.pairs(points, picks, seeds)
+        draws = self._draw(job, len(rows if seeds is None else seeds) * search.k, n_new)
+        return job.part(
+            n_new, between(rows, search.pair_finder(job.table.matrix(rows), seeds), reach), *draws
+        )
+
+
+def between(rows: Positions, find_pairs: PairFinder, reach: float = 1.0) -> Callable[..., Interpolations]:
+    """The maker of new rows between pairs of `rows`, with steps of up to `reach`."""
+
+    def make(_: range, picks: Positions, steps: Floats) -> Interpolations:
+        sources, neighbors = find_pairs(picks)
+        steps = steps if reach == 1 else steps * reach
         return Interpolations(
             example=rows[0], parents=rows, sources=sources, neighbors=neighbors, steps=steps
         )
+
+    return make
 
 
 @public("fastsmote.over_sampling")
@@ -87,7 +107,6 @@ class SMOTE(Interpolator, imblearn.over_sampling.SMOTE):
         search = self._class_search(job)
         parts = []
         for code, n_new in job.to_grow():
-            rows = job.target.rows_of(code)
-            search.require_rows(len(rows), code)
-            parts.append(self._interpolate(search, rows, job.table.matrix(rows), n_new))
+            search.require_rows(code)
+            parts.append(self._interpolate(job, search, job.target.rows_of(code), n_new))
         return job.extended(parts)

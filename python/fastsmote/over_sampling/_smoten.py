@@ -1,6 +1,5 @@
 """SMOTE-N (Chawla et al., 2002): SMOTE for tables of categories."""
 
-import warnings
 from typing import Any
 
 import imblearn.over_sampling
@@ -11,13 +10,14 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.preprocessing import OrdinalEncoder
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._levels import Levels
 from fastsmote._parameters import constraints
 from fastsmote._parts import Category, Votes
 from fastsmote._plan import Plan
 from fastsmote._random import brief_stream
-from fastsmote._sampler import Job
-from fastsmote._search import Search, commonest, drawn_rows
+from fastsmote._sampler import warn
+from fastsmote._search import Search, commonest
 from fastsmote._tables import Table
 from fastsmote._target import Target
 from fastsmote._types import Codes, Floats, Positions
@@ -77,23 +77,23 @@ class SMOTEN(SMOTE, imblearn.over_sampling.SMOTEN):
 
     def _check_columns(self, table: Table) -> None:
         if table.is_sparse:
-            warnings.warn(
+            warn(
                 "Sparse input to SMOTEN is not really efficient: each column is made dense in turn.",
                 DataConversionWarning,
-                stacklevel=6,
             )
 
     def _plan(self, job: Job) -> Plan:
         search = self._class_search(job)
         for code, _ in job.to_grow():
-            search.require_rows(job.target.counts[code], code)
+            search.require_rows(code)
         columns = self._encode(job.table)
         profiles = [_class_shares(levels, job.target) for levels in columns]
         parts = []
         for code, n_new in job.to_grow():
             rows = job.target.rows_of(code)
             draws = brief_stream(self.random_state).randint(0, len(rows), n_new)
-            seeds, places = drawn_rows(draws, len(rows))
+            is_drawn = np.bincount(draws, minlength=len(rows)) > 0
+            seeds, places = is_drawn.nonzero()[0], (is_drawn.cumsum() - 1).take(draws)
             codes = [levels.codes[rows] for levels in columns]
             coordinates = [
                 shares.take(levels, axis=0) for shares, levels in zip(profiles, codes, strict=True)

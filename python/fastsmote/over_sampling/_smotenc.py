@@ -11,15 +11,15 @@ from sklearn.preprocessing import OneHotEncoder
 
 from fastsmote import _fastsmote
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._levels import Levels
 from fastsmote._parameters import constraints
-from fastsmote._parts import Category, Interpolations
+from fastsmote._parts import Category, Interpolations, Part
 from fastsmote._plan import Plan
 from fastsmote._random import brief_stream
-from fastsmote._sampler import Job
-from fastsmote._search import Search, drawn_rows
+from fastsmote._search import Search
 from fastsmote._tables import Table
-from fastsmote._types import Array, Codes, Positions
+from fastsmote._types import Array, Codes, Floats, Positions
 from fastsmote.over_sampling import _categories
 from fastsmote.over_sampling._smote import SMOTE
 
@@ -96,40 +96,57 @@ class SMOTENC(SMOTE, imblearn.over_sampling.SMOTENC):
         search = self._class_search(job)
         growing = [job.target.rows_of(code) for code, _ in job.to_grow()]
         for code, _ in job.to_grow():
-            search.require_rows(job.target.counts[code], code)
+            search.require_rows(code)
         examples, codes = self._encode(job.table, growing)
         self.median_std_: dict[Any, float] = {}
         parts = []
-        for (code, n_new), rows, class_codes in zip(job.to_grow(), growing, codes, strict=True):
-            numbers = job.table.dense_matrix(rows, self.continuous_features_.tolist())
-            deviations = _deviations(numbers)
-            self.median_std_[job.target.classes[code]] = median = float(np.median(deviations))
-            # With a median of 0, a mismatch must still cost something.
-            mismatch = median or float(np.median(deviations[deviations > 0]) if deviations.any() else 1.0)
+        for (code, n_new), class_codes in zip(job.to_grow(), codes, strict=True):
+            parts.append(self._grow(job, search, code, n_new, class_codes, examples))
+        return job.extended(parts)
 
-            picks, steps = self._draw(len(rows) * search.k, n_new)
-            sources = (picks // search.k).astype(np.uint32)
-            seeds, places = drawn_rows(sources, len(rows))
-            voters = _nearest(search, numbers, class_codes, mismatch, seeds)
-            part = Interpolations(
+    def _grow(
+        self, job: Job, search: Search, code: int, n_new: int, codes: list[Codes], examples: list[Positions]
+    ) -> Part:
+        rows, columns, k = job.target.rows_of(code), self.categorical_features_.tolist(), search.k
+        numbers = job.table.dense_matrix(rows, self.continuous_features_.tolist())
+        deviations = _deviations(numbers)
+        self.median_std_[job.target.classes[code]] = median = float(np.median(deviations))
+        # With a median of 0, a mismatch must still cost something.
+        mismatch = median or float(np.median(deviations[deviations > 0]) if deviations.any() else 1.0)
+
+        picks, steps = self._draw(job, len(rows) * k, n_new)
+        seeds = np.unique(picks[:n_new] // k) if n_new < len(rows) else np.arange(len(rows))
+        voters, place_of = _nearest(search, numbers, codes, mismatch, seeds), np.zeros(len(rows), np.uint32)
+        place_of[seeds] = np.arange(len(seeds))
+        leaders = [_fastsmote.leading_votes(levels, voters, job.workers) for levels in codes]
+        code_type = np.min_scalar_type(max(map(len, examples)))
+
+        def vote(rng: np.random.RandomState, _: range, picks: Positions) -> Array:
+            places, winners = (
+                place_of.take(picks // k),
+                np.empty((len(picks), len(columns)), code_type, order="F"),
+            )
+            repeats = np.bincount(places, minlength=len(voters))
+            for j, (starts, tied) in enumerate(leaders):
+                winners[:, j] = _fastsmote.break_ties(
+                    starts, tied, places, rng.permutation(repeats @ np.diff(starts))
+                )
+            return winners
+
+        def make(_: range, picks: Positions, steps: Floats, winners: Array) -> Part:
+            sources, ranks = np.divmod(picks, k)
+            return Interpolations(
                 example=rows[0],
                 parents=rows,
-                sources=sources,
-                neighbors=voters[places, picks % search.k],
+                sources=sources.astype(np.uint32),
+                neighbors=voters[place_of.take(sources), ranks],
                 steps=steps,
+                categories=dict(zip(columns, map(Category, examples, winners.T), strict=True)),
             )
-            rng = brief_stream(self.random_state)
-            for column, level_rows, levels in zip(
-                self.categorical_features_.tolist(), examples, class_codes, strict=True
-            ):
-                starts, leaders = _fastsmote.leading_votes(levels, voters, job.workers)
-                shuffle = rng.permutation(int(np.diff(starts).take(places).sum()))
-                winners = _fastsmote.break_ties(starts, leaders, places, shuffle)
-                part.categories[column] = Category(
-                    level_rows, winners.astype(np.min_scalar_type(len(level_rows)))
-                )
-            parts.append(part)
-        return job.extended(parts)
+
+        return job.part(
+            n_new, make, picks, steps, job.draw_at_once(brief_stream(self.random_state), n_new, vote, picks)
+        )
 
     def _encode(self, table: Table, groups: list[Positions]) -> tuple[list[Positions], list[list[Codes]]]:
         """For each categorical column a row of each level, and for each group its codes in each column."""

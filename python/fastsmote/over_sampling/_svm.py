@@ -7,12 +7,11 @@ import numpy as np
 from sklearn.base import clone
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._plan import Plan
 from fastsmote._random import stream
-from fastsmote._sampler import Job
-from fastsmote._search import Search
-from fastsmote._types import Matrix, Positions
+from fastsmote._types import Positions
 from fastsmote.over_sampling._borderline import triage
 from fastsmote.over_sampling._smote import Interpolator
 from fastsmote.svm import RadialSVC
@@ -75,7 +74,7 @@ class SVMSMOTE(Interpolator, imblearn.over_sampling.SVMSMOTE):
         self.n_jobs = n_jobs
 
     def _plan(self, job: Job) -> Plan:
-        search, wider = self._class_search(job), Search(self.m_neighbors, "m_neighbors", job)
+        search, wider = self._class_search(job), job.search(self.m_neighbors, "m_neighbors")
         self.nn_m_ = wider.estimator
         self.svm_estimator_ = (
             RadialSVC(self.n_jobs) if self.svm_estimator is None else clone(self.svm_estimator)
@@ -83,14 +82,13 @@ class SVMSMOTE(Interpolator, imblearn.over_sampling.SVMSMOTE):
         if not job.to_grow():
             return job.extended([])
         for code, _ in job.to_grow():
-            search.require_rows(job.target.counts[code], code)
-        whole, rng = job.table.matrix(), stream(self.random_state)
-        support = self._support(job, whole)
+            search.require_rows(code)
+        rng, support = stream(self.random_state), self._support(job)
         supports = [support[job.target.codes[support] == code] for code, _ in job.to_grow()]
 
         parts = []
         for (code, n_new), vectors, strangers in zip(
-            job.to_grow(), supports, wider.strangers(whole, supports), strict=True
+            job.to_grow(), supports, wider.strangers(supports), strict=True
         ):
             safe, danger, noise = triage(strangers, wider.k)
             if noise.all():
@@ -105,17 +103,15 @@ class SVMSMOTE(Interpolator, imblearn.over_sampling.SVMSMOTE):
             if not (danger.any() and safe.any()):
                 n_inward = n_new if danger.any() else 0
             rows = job.target.rows_of(code)
-            points = job.table.matrix(rows)
             for group, count, reach in ((danger, n_inward, 1.0), (safe, n_new - n_inward, -self.out_step)):
                 if count:
                     parts.append(
-                        self._interpolate(search, rows, points, count, rows.searchsorted(vectors[group]))
+                        self._interpolate(job, search, rows, count, rows.searchsorted(vectors[group]), reach)
                     )
-                    parts[-1].steps *= reach
         return job.extended(parts)
 
-    def _support(self, job: Job, whole: Matrix) -> Positions:
-        self.svm_estimator_.fit(whole, job.target.labels())
+    def _support(self, job: Job) -> Positions:
+        self.svm_estimator_.fit(job.whole, job.target.labels())
         if not hasattr(self.svm_estimator_, "support_"):
             raise RuntimeError(
                 "`svm_estimator` is required to exposed a `support_` fitted attribute. "

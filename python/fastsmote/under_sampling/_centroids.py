@@ -9,11 +9,12 @@ from sklearn.base import clone
 from sklearn.cluster import KMeans
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._parts import Copies, Literals, Part
 from fastsmote._plan import Plan
 from fastsmote._random import for_sklearn
-from fastsmote._sampler import Job, Sampler
+from fastsmote._sampler import Sampler
 from fastsmote._types import Positions
 from fastsmote.neighbors import NearestNeighbors
 

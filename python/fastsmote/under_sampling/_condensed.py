@@ -11,11 +11,12 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from fastsmote import _fastsmote
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._points import as_points
 from fastsmote._random import stream
-from fastsmote._sampler import Job, Selector, class_by_class
-from fastsmote._search import Search, commonest
+from fastsmote._sampler import Selector, class_by_class
+from fastsmote._search import commonest
 from fastsmote._types import Matrix, Positions
 from fastsmote.under_sampling._tomek import linked_rows
 
@@ -41,8 +42,8 @@ class _Condenser(Selector):
         self.n_seeds_S = n_seeds_S
         self.n_jobs = n_jobs
 
-    def _condense(self, job: Job, whole: Matrix) -> Positions:
-        rng, labels = stream(self.random_state), job.target.labels()
+    def _condense(self, job: Job) -> Positions:
+        rng, labels, whole = stream(self.random_state), job.target.labels(), job.whole
         setting = 1 if self.n_neighbors is None else self.n_neighbors
         is_count = isinstance(setting, Integral)
         if not is_count and not hasattr(setting, "predict"):
@@ -66,7 +67,7 @@ class _Condenser(Selector):
                 )
             others = np.delete(rows, seeds)
             if is_count:
-                added = self._misjudged(job, whole, np.sort(store), others, code, int(setting))
+                added = self._misjudged(job, np.sort(store), others, code, int(setting))
             else:
                 added = _misjudged_by(classifier, whole, labels, store, others, self._is_incremental)
             store = np.concatenate([store, added]) if self._is_incremental else store
@@ -76,9 +77,7 @@ class _Condenser(Selector):
         return class_by_class(job, choose)
 
     @abstractmethod
-    def _misjudged(
-        self, job: Job, whole: Matrix, store: Positions, rows: Positions, code: int, k: int
-    ) -> Positions:
+    def _misjudged(self, job: Job, store: Positions, rows: Positions, code: int, k: int) -> Positions:
         """The `rows`, of class `code`, that lose the vote of their k nearest in the store."""
 
 
@@ -136,15 +135,13 @@ class CondensedNearestNeighbour(_Condenser, imblearn.under_sampling.CondensedNea
     _is_incremental = True
 
     def _select(self, job: Job) -> Positions:
-        return self._condense(job, job.table.matrix())
+        return self._condense(job)
 
-    def _misjudged(
-        self, job: Job, whole: Matrix, store: Positions, rows: Positions, code: int, k: int
-    ) -> Positions:
+    def _misjudged(self, job: Job, store: Positions, rows: Positions, code: int, k: int) -> Positions:
         # A tied vote goes to the class that sorts first.
         needed = (k + 1) // 2 if code < job.target.minority() else k // 2 + 1
         is_own = job.target.codes == code
-        return _fastsmote.condense(as_points(whole), rows, store, is_own, k, needed, job.workers).astype(
+        return _fastsmote.condense(as_points(job.whole), rows, store, is_own, k, needed, job.workers).astype(
             np.int64
         )
 
@@ -185,14 +182,11 @@ class OneSidedSelection(_Condenser, imblearn.under_sampling.OneSidedSelection):
     _is_incremental = False
 
     def _select(self, job: Job) -> Positions:
-        whole = job.table.matrix()
-        kept = self._condense(job, whole)
+        kept = self._condense(job)
         copies = np.bincount(kept, minlength=job.table.n_rows)
-        is_linked = linked_rows(job, whole, copies.nonzero()[0], is_doubled=copies > 1)
+        is_linked = linked_rows(job, copies.nonzero()[0], is_doubled=copies > 1)
         return kept[~is_linked[kept]]
 
-    def _misjudged(
-        self, job: Job, whole: Matrix, store: Positions, rows: Positions, code: int, k: int
-    ) -> Positions:
-        voters = Search(k, "n_neighbors", job, counts_itself=False).nearest_to(whole, rows, store)[1]
+    def _misjudged(self, job: Job, store: Positions, rows: Positions, code: int, k: int) -> Positions:
+        voters = job.search(k, "n_neighbors", counts_itself=False).nearest_to(job.whole, rows, store)[1]
         return rows.compress(commonest(job.target.codes, voters, job.workers) != code)

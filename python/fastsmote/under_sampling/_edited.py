@@ -7,29 +7,30 @@ import imblearn.under_sampling
 import numpy as np
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
-from fastsmote._sampler import Job, Selector, class_by_class
+from fastsmote._sampler import Selector, class_by_class
 from fastsmote._search import Search, commonest
-from fastsmote._types import Mask, Matrix, Positions
+from fastsmote._types import Mask, Positions
 
 
-def edit(job: Job, search: Search, whole: Matrix, kind_sel: str, is_present: Mask) -> Mask:
+def edit(job: Job, search: Search, kind_sel: str, is_present: Mask) -> Mask:
     """Which present rows stay after one round: all but the targeted ones that their neighbours contradict."""
     codes, members = job.target.codes, None if is_present.all() else is_present.nonzero()[0]
-    search.require_rows(int(np.count_nonzero(is_present)))
+    search.require_rows(n_rows=int(np.count_nonzero(is_present)))
     is_targeted = np.isin(np.arange(len(job.target.counts)), list(job.wanted)).take(codes)
-    is_doubted = is_present & is_targeted & ~search.interior(whole, job.wanted, members)
+    is_doubted = is_present & is_targeted & ~search.interior(job.wanted, members)
     if kind_sel == "mode":
         doubted = is_doubted.nonzero()[0]
         is_doubted[doubted] = (
-            commonest(codes, search.nearest(whole, doubted, members), job.workers) != codes[doubted]
+            commonest(codes, search.in_table(doubted, members), job.workers) != codes[doubted]
         )
     return is_present & ~is_doubted
 
 
 class _Editor(Selector):
     def _search(self, job: Job) -> Search:
-        search = Search(self.n_neighbors, "n_neighbors", job, n_jobs=self.n_jobs)
+        search = job.search(self.n_neighbors, "n_neighbors", n_jobs=self.n_jobs)
         self.nn_ = search.estimator
         return search
 
@@ -46,10 +47,10 @@ class _Editor(Selector):
             kind_sel=self.kind_sel,
             n_jobs=self.n_jobs,
         )
-        whole, minority, counts = job.table.matrix(), job.target.minority(), job.target.counts
+        minority, counts = job.target.minority(), job.target.counts
         is_kept, n_rounds = np.ones(job.table.n_rows, bool), 0
         for search in searches:
-            is_kept, n_rounds = edit(job, search, whole, self.kind_sel, is_kept), n_rounds + 1
+            is_kept, n_rounds = edit(job, search, self.kind_sel, is_kept), n_rounds + 1
             before, counts = counts, np.bincount(job.target.codes[is_kept], minlength=len(counts))
             is_undercut = np.delete(counts, minority).min() < job.target.counts[minority]
             if (
@@ -108,7 +109,7 @@ class EditedNearestNeighbours(_Editor, imblearn.under_sampling.EditedNearestNeig
 
     def _select(self, job: Job) -> Positions:
         everyone = np.ones(job.table.n_rows, bool)
-        return self._kept(job, edit(job, self._search(job), job.table.matrix(), self.kind_sel, everyone))
+        return self._kept(job, edit(job, self._search(job), self.kind_sel, everyone))
 
 
 @public("fastsmote.under_sampling")

@@ -10,9 +10,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._random import for_sklearn, stream
-from fastsmote._sampler import Job, Selector, class_by_class
+from fastsmote._sampler import Selector, class_by_class
 from fastsmote._types import Positions
 
 
@@ -86,7 +87,7 @@ class InstanceHardnessThreshold(Selector, imblearn.under_sampling.InstanceHardne
         )
         probabilities = cross_val_predict(
             self.estimator_,
-            job.table.matrix(),
+            job.whole,
             job.target.labels(),
             cv=folds,
             n_jobs=self.n_jobs,

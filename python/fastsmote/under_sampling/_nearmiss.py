@@ -1,6 +1,5 @@
 """NearMiss (Mani and Zhang, 2003)."""
 
-import warnings
 from typing import Any
 
 import imblearn.under_sampling
@@ -8,10 +7,11 @@ import numpy as np
 
 from fastsmote import _fastsmote
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._parts import slices
 from fastsmote._points import as_points
-from fastsmote._sampler import Job, Selector, class_by_class
+from fastsmote._sampler import Selector, class_by_class, warn
 from fastsmote._search import Search
 from fastsmote._types import Floats, Matrix, Positions, as_index
 
@@ -74,36 +74,42 @@ class NearMiss(Selector, imblearn.under_sampling.NearMiss):
         self.n_neighbors_ver3 = n_neighbors_ver3
         self.n_jobs = n_jobs
 
-    def _select(self, job: Job) -> Positions:
-        search = Search(self.n_neighbors, "n_neighbors", job, counts_itself=False, n_jobs=self.n_jobs)
+    def _minority_search(self, job: Job) -> Search:
+        search = job.search(self.n_neighbors, "n_neighbors", counts_itself=False, n_jobs=self.n_jobs)
         self.nn_ = search.estimator
-        whole, minority = job.table.matrix(), job.target.rows_of(job.target.minority())
         if self.version != 2:
-            search.require_rows(len(minority), job.target.minority())
+            search.require_rows(job.target.minority())
+        return search
+
+    def _select(self, job: Job) -> Positions:
+        search, whole, minority = (
+            self._minority_search(job),
+            job.whole,
+            job.target.rows_of(job.target.minority()),
+        )
 
         def choose(code: int, rows: Positions) -> Positions:
             if self.version == 2:
                 return rows[lowest(_farthest_sums(search, whole, rows, minority), job.wanted[code])]
             if self.version == 3:
-                rows = self._shortlist(job, whole, code, minority)
+                rows = self._shortlist(job, code, minority)
             sums = search.nearest_to(whole, rows, minority)[0].sum(axis=1)
             return rows[lowest(sums if self.version == 1 else -sums, job.wanted[code])]
 
         return class_by_class(job, choose)
 
-    def _shortlist(self, job: Job, whole: Matrix, code: int, minority: Positions) -> Positions:
-        search = Search(
-            self.n_neighbors_ver3, "n_neighbors_ver3", job, counts_itself=False, n_jobs=self.n_jobs
+    def _shortlist(self, job: Job, code: int, minority: Positions) -> Positions:
+        search = job.search(
+            self.n_neighbors_ver3, "n_neighbors_ver3", counts_itself=False, n_jobs=self.n_jobs
         )
         self.nn_ver3_ = search.estimator
-        search.require_rows(job.target.counts[code], code)
-        rows = np.unique(search.nearest_to(whole, minority, job.target.rows_of(code))[1]).astype(np.int64)
+        search.require_rows(code)
+        rows = np.unique(search.nearest_to(job.whole, minority, job.target.rows_of(code))[1]).astype(np.int64)
         if len(rows) < job.wanted[code]:
-            warnings.warn(
+            warn(
                 "The number of the samples to be selected is larger than the number of samples available: "
                 f"NearMiss-3 shortlists {len(rows)} rows of {job.target.name(code)}, and {job.wanted[code]} "
                 "were asked for. Raise n_neighbors_ver3.",
-                stacklevel=8,
             )
         return rows
 

@@ -9,9 +9,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from fastsmote._adopt import adopt, kept_by
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
-from fastsmote._sampler import Job, Selector
-from fastsmote._search import Search, commonest
+from fastsmote._sampler import Selector
+from fastsmote._search import commonest
 from fastsmote._types import Codes, Positions
 from fastsmote.under_sampling._edited import EditedNearestNeighbours
 
@@ -90,20 +91,20 @@ class NeighbourhoodCleaningRule(Selector, imblearn.under_sampling.NeighbourhoodC
     def _outvoting_rows(self, job: Job) -> Codes:
         """The neighbours of the minority rows that lose a vote of their k nearest, themselves included."""
         minority, is_classifier = job.target.minority(), hasattr(self.n_neighbors, "predict")
-        whole, rows = job.table.matrix(), job.target.rows_of(minority)
+        rows = job.target.rows_of(minority)
         if is_classifier:
-            search = Search(self.n_neighbors, "n_neighbors", job, counts_itself=False)
+            search = job.search(self.n_neighbors, "n_neighbors", counts_itself=False)
         else:
             # imbalanced-learn takes only the count from any other object here.
             is_count = isinstance(self.n_neighbors, Integral)
-            search = Search(
-                self.n_neighbors if is_count else self.n_neighbors.n_neighbors - 1, "n_neighbors", job
+            search = job.search(
+                self.n_neighbors if is_count else self.n_neighbors.n_neighbors - 1, "n_neighbors"
             )
-        search.require_rows(job.table.n_rows)
-        neighbors = search.nearest(whole, rows)
+        search.require_rows()
+        neighbors = search.in_table(rows)
         if is_classifier:
             self.nn_ = search.estimator
-            return neighbors.compress(self.nn_.predict(whole[rows]) != job.target.labels()[rows], axis=0)
+            return neighbors.compress(self.nn_.predict(job.whole[rows]) != job.target.labels()[rows], axis=0)
         self.nn_ = KNeighborsClassifier(search.k, n_jobs=self.n_jobs)
         voters = np.column_stack([rows.astype(np.uint32), neighbors[:, :-1]])
         return neighbors.compress(commonest(job.target.codes, voters, job.workers) != minority, axis=0)

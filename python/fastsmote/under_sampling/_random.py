@@ -3,11 +3,13 @@
 from typing import Any
 
 import imblearn.under_sampling
+import numpy as np
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._random import brief_stream
-from fastsmote._sampler import Job, Selector, class_by_class
+from fastsmote._sampler import Selector, class_by_class
 from fastsmote._tables import Table
 from fastsmote._types import Positions
 
@@ -62,5 +64,10 @@ class RandomUnderSampler(Selector, imblearn.under_sampling.RandomUnderSampler):
     def _select(self, job: Job) -> Positions:
         rng = brief_stream(self.random_state)
         return class_by_class(
-            job, lambda code, rows: rows.take(rng.choice(len(rows), job.wanted[code], self.replacement))
+            job, lambda code, rows: rows.take(draw_ranks(rng, len(rows), job.wanted[code], self.replacement))
         )
+
+
+def draw_ranks(rng: np.random.RandomState, size: int, count: int, replacement: bool) -> Positions:
+    # Without replacement the draw is a view of a whole permutation, which the copy sets free.
+    return rng.choice(size, count, replacement).copy()

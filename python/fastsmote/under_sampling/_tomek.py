@@ -6,40 +6,38 @@ import imblearn.under_sampling
 import numpy as np
 
 from fastsmote._docs import public
+from fastsmote._job import Job
 from fastsmote._parameters import constraints
-from fastsmote._sampler import Job, Selector
-from fastsmote._search import Search
-from fastsmote._types import Mask, Matrix, Positions
+from fastsmote._sampler import Selector
+from fastsmote._types import Mask, Positions
 
 #: Once the rows outside the largest class pass this share, a verdict for each is cheaper than a search.
 _SHARE_WORTH_SCREENING = 0.2
 
 
-def linked_rows(
-    job: Job, whole: Matrix, members: Positions | None = None, is_doubled: Mask | None = None
-) -> Mask:
+def linked_rows(job: Job, members: Positions | None = None, is_doubled: Mask | None = None) -> Mask:
     """Which rows of the targeted classes are in a Tomek link among `members`, which ascend.
 
     A row that `is_doubled` stands twice among them, so its nearest is its own copy.
     """
-    search, codes = Search(1, "n_neighbors", job), job.target.codes
-    present = codes if members is None else codes[members]
-    counts = job.target.counts if members is None else np.bincount(present)
+    search, target = job.search(1, "n_neighbors"), job.target
+    present = target.codes if members is None else target.codes[members]
+    counts = target.counts if members is None else np.bincount(present)
     # Every link has an end outside the largest class, so only those rows need a search at first.
     is_outside = present != counts.argmax()
     ends = is_outside.nonzero()[0] if members is None else members[is_outside]
     if len(ends) > _SHARE_WORTH_SCREENING * len(present):
-        ends = ends[~search.interior(whole, set(range(len(counts))) - {int(counts.argmax())}, members)[ends]]
+        ends = ends[~search.interior(set(range(len(counts))) - {int(counts.argmax())}, members)[ends]]
 
-    partners = search.nearest(whole, ends, members)[:, 0].astype(np.int64)
-    crosses = codes[partners] != codes[ends]
+    partners = search.in_table(ends, members)[:, 0].astype(np.int64)
+    crosses = target.codes[partners] != target.codes[ends]
     ends, partners = ends[crosses], partners[crosses]
-    is_mutual = search.nearest(whole, partners, members)[:, 0] == ends
+    is_mutual = search.in_table(partners, members, with_rows=False)[:, 0] == ends
     if is_doubled is not None:
         is_mutual &= ~is_doubled[ends] & ~is_doubled[partners]
     linked = np.concatenate([ends[is_mutual], partners[is_mutual]])
-    is_linked = np.zeros(len(codes), bool)
-    is_linked[linked] = np.isin(codes[linked], list(job.wanted))
+    is_linked = np.zeros(len(target), bool)
+    is_linked[linked] = np.isin(target.codes[linked], list(job.wanted))
     return is_linked
 
 
@@ -80,4 +78,4 @@ class TomekLinks(Selector, imblearn.under_sampling.TomekLinks):
         self.n_jobs = n_jobs
 
     def _select(self, job: Job) -> Positions:
-        return np.flatnonzero(~linked_rows(job, job.table.matrix()))
+        return np.flatnonzero(~linked_rows(job))

@@ -1,0 +1,51 @@
+# Each target sets up what it needs in .venv. Only Python 3.11+ and Rust must be installed.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PIP := "$(BIN)/python" -m pip install --quiet
+SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find rust python -name '*.rs' -o -name '*.py' -o -name '*.pyi')
+# A fixed interpreter keeps PyO3 from being rebuilt for each command.
+export PYO3_PYTHON := $(BIN)/python
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/.built
+	"$(BIN)/python" examples/demo.py
+
+test: lint
+	cargo test --quiet
+	"$(BIN)/python" -m pytest --quiet --numprocesses logical --maxprocesses 4 --dist loadgroup
+
+lint: $(VENV)/.built $(VENV)/.test-tools
+	cargo fmt --check
+	cargo clippy --quiet --all-targets --features python -- -D warnings
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/ruff" check .
+	"$(BIN)/mypy"
+	"$(BIN)/python" -m mypy.stubtest --mypy-config-file pyproject.toml fastsmote._fastsmote
+
+# make bench ONLY="SMOTE fraud" runs one row; PEERS=1 adds the other packages; SEED=1 changes the data.
+bench: $(VENV)/.built $(VENV)/.bench-tools $(if $(PEERS),$(VENV)/.peers)
+	"$(BIN)/python" benches/speed.py $(ONLY) $(if $(PEERS),--peers) $(if $(SEED),--seed $(SEED))
+
+$(VENV)/.created:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) "pip>=25.1" "maturin>=1.9.4,<2"
+	touch $@
+
+$(VENV)/.built: $(SOURCES) | $(VENV)/.created
+	$(PIP) --no-build-isolation .
+	touch $@
+
+$(VENV)/.test-tools: pyproject.toml | $(VENV)/.built
+	$(PIP) --no-build-isolation --group test --group lint ".[dask,study]"
+	touch $@
+
+$(VENV)/.bench-tools: pyproject.toml | $(VENV)/.created
+	$(PIP) --group bench
+	touch $@
+
+$(VENV)/.peers: pyproject.toml | $(VENV)/.built
+	$(PIP) --no-build-isolation ".[peers]"
+	touch $@

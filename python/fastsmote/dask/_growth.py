@@ -1,0 +1,49 @@
+"""Over-sampling: the input's partitions, and then blocks of new rows."""
+
+from typing import Any
+
+from fastsmote._parts import Copies
+from fastsmote._plan import Plan
+from fastsmote._random import Draws
+from fastsmote._tables import read_table
+from fastsmote._target import Target
+from fastsmote._threads import Workers
+from fastsmote._types import as_index
+from fastsmote.dask._job import ClusterJob
+from fastsmote.dask._output import Piece
+from fastsmote.dask._partitions import Pair
+from fastsmote.dask._tasks import later, share
+
+
+def grow(sampler: Any, job: ClusterJob) -> list[Piece]:
+    deferred = sampler._plan(job)._parts[1:]
+    # An array's result can have a wider type than its input, as it does in memory.
+    dtype = getattr(job.table.write([Copies(range(1))]).deliver(), "dtype", None)
+    data, team = job.data, job.data.parts[0].workers
+    job.data.head = _real_rows(*data.head, dtype)
+    pieces = [
+        Piece(part.stop - part.start, later(_real_rows, X, y, dtype))
+        for part, X, y in zip(data.parts, data.X, data.y, strict=True)
+    ]
+
+    gathered = share(job.gathered)
+    for part in deferred:
+        recipe = share((part.make, [draws for draws in part.draws if isinstance(draws, Draws)]))
+        for start in range(0, part.count, data.block_rows):
+            rows = range(start, min(start + data.block_rows, part.count))
+            held = [draws[as_index(rows)] for draws in part.draws if not isinstance(draws, Draws)]
+            pieces.append(Piece(len(rows), later(_new_rows, gathered, recipe, rows, dtype, team, *held)))
+    return pieces
+
+
+def _real_rows(X: Any, y: Any, dtype: Any) -> Pair:
+    return X if dtype is None else X.astype(dtype, copy=False), y
+
+
+def _new_rows(gathered: Pair, recipe: Any, rows: range, dtype: Any, team: Workers, *held: Any) -> Pair:
+    """One block. Its draws restart from saved states, so a retried task gives the same rows."""
+    make, streams = recipe
+    drawn = [*(stream[as_index(rows)] for stream in streams), *held]
+    table = read_table(gathered[0], team)
+    table = table.with_double_results() if dtype == "float64" else table
+    return _real_rows(*Plan(table, Target.read(gathered[1], team), [make(rows, *drawn)]).resample(), dtype)

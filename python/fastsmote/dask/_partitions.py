@@ -1,0 +1,155 @@
+"""The input as matching partitions of X and y, with known lengths and classes."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+
+from fastsmote._levels import number_levels
+from fastsmote._parts import Copies
+from fastsmote._sampler import require_equal_lengths
+from fastsmote._tables import read_table, read_vector
+from fastsmote._target import Target
+from fastsmote._threads import Workers
+from fastsmote._types import Array, Codes, Positions, Rows, as_positions
+from fastsmote.dask._tasks import compute, later
+
+ONE_THREAD = Workers(1)
+
+#: The usual size of a result partition, which is also what a task holds.
+_BLOCK_BYTES = 1 << 26
+_LEAST_BLOCK_ROWS = 1 << 10
+
+Pair = tuple[Any, Any]
+
+
+def take(data: Any, rows: Rows) -> Any:
+    table = read_vector(data, ONE_THREAD)
+    return table.write([Copies(rows)]).deliver(
+        table.index_at(as_positions(rows)) if hasattr(data, "index") else None
+    )
+
+
+def join(pieces: Sequence[Any]) -> Any:
+    if len(pieces) == 1:
+        return pieces[0]
+    # Dask's concat unites the categories that the pieces know.
+    return np.concatenate(pieces) if isinstance(pieces[0], np.ndarray) else dd.dispatch.concat(pieces)
+
+
+def join_pairs(pairs: Sequence[Pair]) -> Pair:
+    return join([X for X, _ in pairs]), join([y for _, y in pairs])
+
+
+class Partition(NamedTuple):
+    """What a task knows of its partition, besides the data."""
+
+    start: int
+    stop: int
+    classes: Array
+    workers: Workers
+
+    def codes(self, y: Any) -> Codes:
+        """The labels `y` as the class numbers of the whole input."""
+        local = Target.read(y, self.workers)
+        numbers = {label: code for code, label in enumerate(self.classes)}
+        return np.array([numbers[label] for label in local.classes], np.uint32).take(local.codes)
+
+
+class Partitions:
+    def __init__(self, X: Any, y: Any, threads: int) -> None:
+        if not isinstance(X, da.Array | dd.DataFrame) or not isinstance(
+            y, da.Array | dd.Series | dd.DataFrame
+        ):
+            raise TypeError(
+                f"X and y must be Dask arrays or frames, but are {type(X).__name__} and {type(y).__name__}. "
+                "For data in memory, call sampler.fit_resample(X, y)."
+            )
+        self.labels = y = y[:, 0] if isinstance(y, da.Array) and y.shape[1:] == (1,) else y
+        self.metas = X._meta, y._meta
+        X_pieces, y_pieces = _pieces(X), _pieces(y)
+        sizes, censuses = compute(
+            ([later(_measure, piece) for piece in X_pieces], [later(_census, piece) for piece in y_pieces])
+        )
+        X_ends, y_ends = (np.cumsum([0, *(found[0] for found in side)]) for side in (sizes, censuses))
+        self.n_rows = int(X_ends[-1])
+        require_equal_lengths(self.n_rows, int(y_ends[-1]))
+        if not self.n_rows:
+            raise ValueError("X has no rows.")
+
+        found = [(start, *census[1:]) for start, census in zip(y_ends, censuses, strict=False) if census[0]]
+        labels = np.concatenate([classes for _, classes, *_ in found])
+        self.classes, codes, _, firsts = number_levels(labels, labels.take, ONE_THREAD)
+        self.counts = np.bincount(codes, np.concatenate([counts for _, _, counts, *_ in found])).astype(
+            np.int64
+        )
+        self.examples = np.concatenate([start + examples for start, _, _, examples, _ in found])[firsts]
+        #: The first row and label, which carry the schema.
+        self.head: Pair = (next(head for length, _, head in sizes if length), found[0][-1])
+        self.row_bytes = max(1, sum(n_bytes for _, n_bytes, _ in sizes) // self.n_rows)
+        self.block_rows = max(
+            _LEAST_BLOCK_ROWS, min(_BLOCK_BYTES // self.row_bytes, int(np.diff(X_ends).max()))
+        )
+
+        self.parts, self.X, self.y = [], [], []
+        for piece, (start, stop) in zip(X_pieces, pairwise(X_ends.tolist()), strict=True):
+            if start < stop:
+                first, last = y_ends.searchsorted(start, "right") - 1, y_ends.searchsorted(stop)
+                self.parts.append(Partition(start, stop, self.classes, Workers(threads)))
+                self.X.append(later(_unchanged, piece, stop - start))
+                self.y.append(later(_cut, start - y_ends[first], stop - y_ends[first], *y_pieces[first:last]))
+        self.starts: Positions = np.array([part.start for part in self.parts])
+
+    def each(self, task: Callable[..., Any], *shared: Any) -> list[Any]:
+        """`task(partition, X, y, *shared)` for every partition."""
+        return [
+            later(task, *arguments, *shared) for arguments in zip(self.parts, self.X, self.y, strict=True)
+        ]
+
+    def class_counts(self) -> Positions:
+        """The rows of each class in each partition."""
+        return np.array(
+            compute([later(_count_classes, *pair) for pair in zip(self.parts, self.y, strict=True)])
+        )
+
+
+def _pieces(collection: Any) -> list[Any]:
+    if not isinstance(collection, da.Array):
+        return list(collection.to_delayed())
+    # Each piece must hold whole rows.
+    return list(collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1)).to_delayed().ravel())
+
+
+def _measure(X: Any) -> tuple[int, int, Any]:
+    if not len(X):
+        return 0, 0, None
+    read_table(X, ONE_THREAD)
+    n_bytes = X.nbytes if isinstance(X, np.ndarray) else X.memory_usage(index=False, deep=True).sum()
+    return len(X), int(n_bytes), take(X, range(1))
+
+
+def _census(y: Any) -> tuple[Any, ...]:
+    if not len(y):
+        return (0,)
+    target = Target.read(y, ONE_THREAD)
+    return len(y), target.classes, target.counts, target.examples, take(y, range(1))
+
+
+def _count_classes(part: Partition, y: Any) -> Positions:
+    return np.bincount(part.codes(y), minlength=len(part.classes))
+
+
+def _unchanged(X: Any, length: int) -> Any:
+    if len(X) != length:
+        raise ValueError(
+            f"A partition of X had {length} rows, and has {len(X)} when read again. Call X.persist()."
+        )
+    return X
+
+
+def _cut(start: int, stop: int, *pieces: Any) -> Any:
+    labels = join([piece for piece in pieces if len(piece)])
+    return getattr(labels, "iloc", labels)[start:stop]

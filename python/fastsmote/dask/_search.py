@@ -1,0 +1,114 @@
+"""Neighbour searches spread over the workers."""
+
+from collections.abc import Collection
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from fastsmote import _fastsmote
+from fastsmote._search import Metric, PairFinder, Search, look_up_pairs
+from fastsmote._tables import read_table
+from fastsmote._tables.base import paired_matrices
+from fastsmote._threads import Workers
+from fastsmote._types import Codes, Floats, Mask, Matrix, Positions
+from fastsmote.dask._partitions import Partition
+from fastsmote.dask._tasks import compute, later, reduce_in_a_tree, share
+
+if TYPE_CHECKING:
+    from fastsmote.dask._job import ClusterJob
+
+#: Each task indexes its references anew, which this many queries repay.
+_QUERIES_A_TASK = 1 << 15
+_MOST_TASKS = 256
+#: The candidates that a partition returns to a merge, at 20 bytes each.
+_CANDIDATES_A_TASK = 1 << 21
+
+
+class Candidates(NamedTuple):
+    """For each query, its nearest rows so far, in order of (distance, position)."""
+
+    squares: Floats
+    positions: Positions
+    codes: Codes
+
+
+class ClusterSearch(Search):
+    _job: "ClusterJob"
+
+    def nearest(
+        self,
+        points: Matrix,
+        queries: Positions | None = None,
+        references: Positions | None = None,
+        metric: Metric = None,
+    ) -> Codes:
+        """A search among gathered rows, with the queries dealt out to the workers."""
+        queries = np.arange(len(points)) if queries is None else queries
+        if not self.is_ours or not len(queries):
+            return super().nearest(points, queries, references, metric)
+        shared, team = share(points), self._job.data.parts[0].workers
+        turns = np.array_split(queries, min(-(-len(queries) // _QUERIES_A_TASK), _MOST_TASKS))
+        found = compute(
+            [later(_among_gathered, shared, references, turn, self.k, metric, team) for turn in turns]
+        )
+        return np.concatenate(found).reshape(-1, self.k)
+
+    def pair_finder(self, points: Matrix, queries: Positions | None = None) -> PairFinder:
+        return partial(look_up_pairs, self.nearest(points, queries), queries)
+
+    def in_table(self, queries: Positions, members: Positions | None = None, with_rows: bool = True) -> Codes:
+        found = self._everywhere(queries)
+        return self._job.meet(found.positions, found.codes, with_rows)
+
+    def _classes_around(self, queries: Positions) -> Codes:
+        return self._everywhere(queries).codes
+
+    def interior(self, judged: Collection[int], members: Positions | None = None) -> Mask:
+        """No row is known to be interior: finding out would cost the pass that it is meant to save."""
+        return np.zeros(len(self._job.target), bool)
+
+    def require_ours(self) -> None:
+        if not self.is_ours:
+            raise ValueError(
+                f"On Dask, {self._name} must be an int, because the search is split by partition."
+            )
+
+    def _everywhere(self, queries: Positions) -> Candidates:
+        """The k nearest other rows of the whole input, merged from each partition's own."""
+        self.require_ours()
+        job, k = self._job, self.k
+        if not len(queries):
+            return Candidates(np.empty((0, k)), np.empty((0, k), np.int64), np.empty((0, k), np.uint32))
+        turns = np.array_split(queries, -(-len(queries) * (k + 1) // _CANDIDATES_A_TASK))
+        searches = [
+            job.data.each(_in_partition, share((job.table.blocks_at(turn), job.positions(turn))), k)
+            for turn in turns
+        ]
+        found = compute([reduce_in_a_tree(partial(_merge, k), tasks) for tasks in searches])
+        return Candidates(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _among_gathered(
+    points: Matrix, references: Positions | None, queries: Positions, k: int, metric: Metric, team: Workers
+) -> Codes:
+    return _fastsmote.nearest(points, references, None, queries, k, metric, False, team)[0]
+
+
+def _in_partition(part: Partition, X: Any, y: Any, shared: Any, k: int) -> Candidates:
+    blocks, own_positions = shared
+    references, queries = paired_matrices(read_table(X, part.workers).blocks(), blocks, part.workers)
+    count = min(k + 1, len(references))
+    rows, squares = _fastsmote.nearest(references, None, queries, None, count, None, True, part.workers)
+    rows, squares = rows.reshape(-1, count), squares.reshape(-1, count)
+    positions = rows + np.int64(part.start)
+    # NaN sorts after every distance, even an infinite one, so a query is never its own neighbour.
+    squares[positions == own_positions[:, None]] = np.nan
+    return Candidates(squares, positions, part.codes(y).take(rows))
+
+
+def _merge(k: int, *found: Candidates) -> Candidates:
+    joined = Candidates(*map(np.hstack, zip(*found, strict=True)))
+    # The lists come in order of position, so a stable sort breaks ties by it.
+    best = joined.squares.argsort(axis=1, kind="stable")[:, :k]
+    return Candidates._make(np.take_along_axis(column, best, axis=1) for column in joined)

@@ -1,0 +1,127 @@
+"""Under-sampling and cleaning: which rows of each partition stay, and in what order."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fastsmote import NearMiss, TomekLinks, _fastsmote
+from fastsmote._random import stream
+from fastsmote._sampler import warn_of_emptied_classes
+from fastsmote._tables import read_table
+from fastsmote._tables.base import paired_matrices
+from fastsmote._target import Target
+from fastsmote._types import Floats, Positions
+from fastsmote.dask._job import ClusterJob, on_a_worker, take_pair
+from fastsmote.dask._output import Piece
+from fastsmote.dask._partitions import Pair, Partition, join_pairs
+from fastsmote.dask._tasks import compute, later, reduce_in_a_tree, share
+from fastsmote.under_sampling._nearmiss import lowest
+from fastsmote.under_sampling._random import draw_ranks
+from fastsmote.under_sampling._tomek import linked_rows
+
+#: Scores, and each scored row's rank within its class.
+Scored = tuple[Floats, Positions]
+
+
+def classes_to_gather(sampler: Any, target: Target) -> list[int]:
+    if isinstance(sampler, TomekLinks):
+        return [code for code in range(len(target.counts)) if code != target.counts.argmax()]
+    return [target.minority()] if isinstance(sampler, NearMiss) else []
+
+
+def at_random(sampler: Any, job: ClusterJob) -> list[Piece]:
+    rng = stream(sampler.random_state)
+
+    def choose(code: int, _: Positions) -> Any:
+        # The draw shuffles a number for every row of the class, which is too much for the client.
+        size, count = int(job.target.counts[code]), job.wanted[code]
+        return compute(
+            on_a_worker(rng, partial(draw_ranks, size=size, count=count, replacement=sampler.replacement))
+        )
+
+    return _class_by_class(job, choose)
+
+
+def near_misses(sampler: Any, job: ClusterJob) -> list[Piece]:
+    search, data = sampler._minority_search(job), job.data
+    search.require_ours()
+    minority = share(job.table.blocks_at(job.target.rows_of(job.target.minority())))
+
+    def choose(code: int, firsts: Positions) -> Any:
+        count, places = job.wanted[code], zip(data.parts, data.X, data.y, firsts, strict=False)
+        scored = [
+            later(_score, part, X, y, minority, code, first, search.k, count) for part, X, y, first in places
+        ]
+        return compute(reduce_in_a_tree(partial(_lowest_of, count), scored))[1]
+
+    return _class_by_class(job, choose)
+
+
+def _score(
+    part: Partition, X: Any, y: Any, minority: Any, code: int, first: int, k: int, count: int
+) -> Scored:
+    rows = np.flatnonzero(part.codes(y) == code)
+    references, queries = paired_matrices(minority, read_table(X, part.workers).blocks_at(rows), part.workers)
+    squares = _fastsmote.nearest(references, None, queries, None, k, None, True, part.workers)[1]
+    return _lowest_of(count, (np.sqrt(squares).reshape(-1, k).sum(axis=1), first + np.arange(len(rows))))
+
+
+def _lowest_of(count: int, *scored: Scored) -> Scored:
+    scores, ranks = map(np.concatenate, zip(*scored, strict=True))
+    best = lowest(scores, count)
+    return scores[best], ranks[best]
+
+
+def without_links(sampler: Any, job: ClusterJob) -> list[Piece]:
+    linked, data = linked_rows(job).nonzero()[0], job.data
+    left = job.target.counts - np.bincount(job.target.codes[linked], minlength=len(job.target.counts))
+    warn_of_emptied_classes(sampler, job.target, left)
+    dropped = np.sort(job.positions(linked))
+    places = zip(
+        data.parts, data.X, data.y, np.split(dropped, dropped.searchsorted(data.starts[1:])), strict=True
+    )
+    return [
+        Piece(part.stop - part.start - len(rows), later(_without, X, y, rows - part.start))
+        for part, X, y, rows in places
+    ]
+
+
+def _without(X: Any, y: Any, rows: Positions) -> Pair:
+    return take_pair(X, y, np.delete(np.arange(len(X)), rows)) if len(rows) else (X, y)
+
+
+def _class_by_class(job: ClusterJob, choose: Callable[[int, Positions], Positions]) -> list[Piece]:
+    """All rows of a class that is not targeted, and of any other those whose ranks `choose` lists.
+
+    `choose(code, firsts)` is told the rank of each partition's first row of the class.
+    """
+    data = job.data
+    pieces: list[Piece] = []
+    for code, counts in enumerate(data.class_counts().T):
+        if code not in job.wanted:
+            pieces += map(Piece, counts.tolist(), data.each(_of_class, code, slice(None)))
+            continue
+        firsts = np.cumsum(counts) - counts
+        chosen = choose(code, firsts)
+        for start in range(0, len(chosen), data.block_rows):
+            ranks = chosen[start : start + data.block_rows]
+            order = ranks.argsort(kind="stable")
+            groups = np.split(ranks[order], ranks[order].searchsorted(firsts[1:]))
+            places = zip(data.parts, data.X, data.y, groups, firsts, strict=True)
+            found = [
+                later(_of_class, part, X, y, code, group - first)
+                for part, X, y, group, first in places
+                if len(group)
+            ]
+            pieces.append(Piece(len(ranks), later(_in_order, order.argsort(), *found)))
+    return pieces
+
+
+def _of_class(part: Partition, X: Any, y: Any, code: int, ranks: Positions | slice) -> Pair:
+    return take_pair(X, y, np.flatnonzero(part.codes(y) == code)[ranks])
+
+
+def _in_order(order: Positions, *pairs: Pair) -> Pair:
+    return take_pair(*join_pairs(pairs), order)

@@ -1,0 +1,59 @@
+"""Dask tasks whose plain arguments reach the function exactly as they were given."""
+
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+import cloudpickle
+import dask
+from dask.delayed import Delayed
+
+_FAN_IN = 4
+
+
+class _Sealed:
+    """Dask would walk through a bare value, taking a tuple for a task and a range for a list."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As one string of bytes, because arrays that travel as separate buffers can arrive unaligned.
+        return _unpack, (cloudpickle.dumps(self.value, protocol=4),)
+
+
+def _unpack(packed: bytes) -> _Sealed:
+    return _Sealed(pickle.loads(packed))
+
+
+def _call(function: _Sealed, *arguments: Any) -> Any:
+    return function.value(*(item.value if isinstance(item, _Sealed) else item for item in arguments))
+
+
+def _keep(sealed: _Sealed) -> _Sealed:
+    return sealed
+
+
+def later(function: Callable[..., Any], *arguments: Any) -> Any:
+    """The task `function(*arguments)`, where an argument may be another task's result."""
+    name = getattr(function, "func", function).__name__.strip("_")
+    passed = (item if isinstance(item, Delayed) else _Sealed(item) for item in arguments)
+    return dask.delayed(_call, name=name, pure=False)(_Sealed(function), *passed)
+
+
+def share(value: Any) -> Any:
+    """`value` for many tasks to use, sent once. Unlike scattered data, it survives the loss of a worker."""
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        return dask.delayed(_keep, name="shared", pure=False)(_Sealed(value)).persist()
+
+
+def compute(tasks: Any) -> Any:
+    return dask.compute(tasks)[0]
+
+
+def reduce_in_a_tree(merge: Callable[..., Any], tasks: list[Any]) -> Any:
+    """Merges neighbouring tasks, at least once, so that `merge` always sees its arguments in their order."""
+    while True:
+        tasks = [later(merge, *tasks[at : at + _FAN_IN]) for at in range(0, len(tasks), _FAN_IN)]
+        if len(tasks) == 1:
+            return tasks[0]

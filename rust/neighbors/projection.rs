@@ -1,0 +1,216 @@
+//! A few orthonormal axes along which a wide table does nearly all its varying.
+//!
+//! Projecting never lengthens a difference, so a tree over the projections can rule rows out, with fewer
+//! columns to score and boxes that fit better. The axes only affect speed; `docs/neighbors.md` bounds the
+//! rounding.
+
+use fearless_simd::{Simd, dispatch};
+
+use crate::error::{Result, collected, filled, reserved};
+use crate::parallel::Team;
+use crate::points::{Dense, Values};
+use crate::simd::{Level, add_scaled, combine};
+
+const MOST_AXES: usize = 128;
+/// With more of the columns left than this, projecting costs what it saves.
+const MOST_KEPT_SHARE: f64 = 0.72;
+/// Rows that test the axes without having shaped them, and those of them that get a true neighbour.
+const HELD_OUT: usize = 40;
+const PROBES: usize = 6;
+/// Dropping a share f of the squared distance in m dimensions lets about exp(f m / 2) times as many rows
+/// survive. This is the most that the exponent may be.
+const MOST_LOSS: f64 = 1.3;
+/// Rows farther out than this could overflow.
+const LARGEST_SQUARE: f64 = 1e280;
+
+pub struct Projection {
+    centre: Vec<f64>,
+    /// For each column, its weight in each axis, padded to whole vectors.
+    weights: Vec<f64>,
+    pub axes: usize,
+}
+
+/// Rows after projection.
+pub struct Projected {
+    pub projection: Projection,
+    values: Vec<f64>,
+    numbers: Vec<u32>,
+}
+
+impl Projected {
+    pub fn rows(&self) -> (Dense<'_>, &[u32]) {
+        (Dense { values: Values::Double(&self.values), width: self.projection.axes }, &self.numbers)
+    }
+}
+
+impl Projection {
+    /// Finds axes for `queries` searches of `rows`, unless a sample shows that none would pay.
+    pub fn find(
+        team: &Team,
+        points: Dense,
+        rows: &[u32],
+        queries: usize,
+        level: Level,
+    ) -> Result<Option<Self>> {
+        // Each limit keeps a failed attempt, or the projecting, to a small part of the scan's time.
+        let (count, width) = (rows.len(), points.width);
+        let affordable = (count * queries / 500_000).min(count * queries / (count + queries) / 100);
+        let most = MOST_AXES.min(affordable).min((width as f64 * MOST_KEPT_SHARE) as usize);
+        if most < 4 {
+            return Ok(None);
+        }
+        let size = (HELD_OUT + (4 * most).max(128)).min(count);
+        let sample = collected((0..size).map(|at| rows[at * 7919 % size * count / size]))?;
+        let mut spacings = team.map(sample[..PROBES].iter(), |&probe| {
+            let mut query = filled(width, 0.0)?;
+            points.read(probe, &mut query);
+            Ok(dispatch!(level, _ => nearest_apart(points, rows, &query)))
+        })?;
+        spacings.sort_unstable_by(f64::total_cmp);
+        let found = dispatch!(level, simd => principal_axes(simd, team, points, &sample, most, spacings[PROBES / 2]))?;
+        found.map(|(centre, axes)| Self::new(centre, &axes)).transpose()
+    }
+
+    /// Shrinks `axes`, which are rows as long as `centre` once padded, until they surely lengthen nothing.
+    pub fn new(centre: Vec<f64>, axes: &[f64]) -> Result<Self> {
+        let each = || axes.chunks(centre.len().next_multiple_of(8));
+        // By Gershgorin's theorem, no eigenvalue of the Gram matrix exceeds its largest absolute row sum.
+        let stretch =
+            each().map(|a| each().map(|b| dot(a, b).abs()).sum()).fold(1.0, f64::max).sqrt() * (1.0 + 1e-6);
+        let stride = each().len().next_multiple_of(8);
+        let mut weights = filled(centre.len() * stride, 0.0)?;
+        for (at, axis) in each().enumerate() {
+            weights.chunks_mut(stride).zip(axis).for_each(|(weights, weight)| weights[at] = weight / stretch);
+        }
+        Ok(Self { axes: each().len(), centre, weights })
+    }
+
+    /// Writes the projection of `row` to `out`, which is padded to whole vectors, and returns how much
+    /// rounding can add to a squared distance from it.
+    #[inline(always)]
+    pub fn apply<S: Simd>(&self, simd: S, row: &[f64], out: &mut [f64]) -> f64 {
+        let square = Dense { values: Values::Double(row), width: row.len() }.distance_to(0, &self.centre);
+        if square > LARGEST_SQUARE {
+            out.fill(0.0);
+            return f64::INFINITY;
+        }
+        combine(
+            simd,
+            &row.iter().zip(&self.centre).map(|(value, centre)| value - centre),
+            &self.weights,
+            out,
+        );
+        let relative = (row.len() + 2) as f64 * f64::EPSILON;
+        square * (1e8 * self.axes as f64 * relative * relative) + 1e-300
+    }
+
+    /// The projections of `rows`, or `None` if one of them is too far out.
+    pub fn apply_to_all(
+        self,
+        team: &Team,
+        points: Dense,
+        rows: &[u32],
+        level: Level,
+    ) -> Result<Option<Projected>> {
+        let mut projected = filled(rows.len() * self.axes, 0.0)?;
+        let pads =
+            team.map(projected.chunks_mut(512 * self.axes).zip(rows.chunks(512)), |(projected, rows)| {
+                let (mut values, mut padded) =
+                    (filled(points.width, 0.0)?, filled(self.axes.next_multiple_of(8), 0.0)?);
+                let mut pads = 0.0;
+                dispatch!(level, simd => for (out, &row) in projected.chunks_mut(self.axes).zip(rows) {
+                    points.read(row, &mut values);
+                    pads += self.apply(simd, &values, &mut padded);
+                    out.copy_from_slice(&padded[..self.axes]);
+                });
+                Ok(pads)
+            })?;
+        let numbers = collected(0..rows.len() as u32)?;
+        Ok(pads.iter().all(|pads| pads.is_finite()).then_some(Projected {
+            projection: self,
+            values: projected,
+            numbers,
+        }))
+    }
+}
+
+/// The squared distance from `query` to the nearest row that differs from it.
+#[inline(always)]
+fn nearest_apart(points: Dense, rows: &[u32], query: &[f64]) -> f64 {
+    let mut nearest = f64::INFINITY;
+    for &row in rows {
+        let square = points.distance_to(row, query);
+        nearest = if square > 0.0 && square < nearest { square } else { nearest };
+    }
+    nearest
+}
+
+#[inline(always)]
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let mut sums = [0.0; 8];
+    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
+        for lane in 0..8 {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+}
+
+/// The sample's mean and its leading axes, one by one by power iteration, until what the held-out rows
+/// have left is small beside `spacing`, the squared distance between neighbours.
+#[inline(always)]
+fn principal_axes<S: Simd>(
+    simd: S,
+    team: &Team,
+    points: Dense,
+    sample: &[u32],
+    most: usize,
+    spacing: f64,
+) -> Result<Option<(Vec<f64>, Vec<f64>)>> {
+    let stride = points.width.next_multiple_of(8);
+    let (mut left, mut centre) = (filled(sample.len() * stride, 0.0)?, filled(stride, 0.0)?);
+    for (values, &row) in left.chunks_mut(stride).zip(sample) {
+        points.read(row, values);
+        add_scaled(&mut centre, 1.0 / sample.len() as f64, values);
+    }
+    for values in left.chunks_mut(stride) {
+        add_scaled(values, -1.0, &centre);
+    }
+    centre.truncate(points.width);
+
+    let (mut axes, mut axis) = (reserved(most * stride)?, filled(stride, 0.0)?);
+    let mut scores = filled(sample.len() - HELD_OUT, 0.0)?;
+    for count in 1..=most {
+        team.check()?;
+        let fitted = &left[HELD_OUT * stride..];
+        axis.copy_from_slice(&fitted[count % scores.len() * stride..][..stride]);
+        for _ in 0..2 {
+            for (score, values) in scores.iter_mut().zip(fitted.chunks(stride)) {
+                *score = dot(values, &axis);
+            }
+            combine(simd, &scores.iter().copied(), fitted, &mut axis);
+            let length = dot(&axis, &axis).sqrt();
+            if !length.is_normal() {
+                return Ok(None);
+            }
+            for weight in &mut axis {
+                *weight /= length;
+            }
+        }
+        axes.extend_from_slice(&axis);
+        let mut residuals = [0.0; HELD_OUT];
+        for (at, values) in left.chunks_mut(stride).enumerate() {
+            add_scaled(values, -dot(values, &axis), &axis);
+            if at < HELD_OUT {
+                residuals[at] = dot(values, values);
+            }
+        }
+        // Two rows each bring their residual, and nine rows in ten must be served well.
+        let residual = *residuals.select_nth_unstable_by(HELD_OUT * 9 / 10, f64::total_cmp).1;
+        // Even columns pair up for free. Few axes still lose to a residual as large as the spacing.
+        if count % 2 == 0 && residual * count.max(8) as f64 <= MOST_LOSS * spacing {
+            return Ok(Some((centre, axes)));
+        }
+    }
+    Ok(None)
+}
