@@ -102,7 +102,7 @@ class RadialSVC(ClassifierMixin, BaseEstimator):
         X = _scaled(X, self._exponent)
         if self._offset == 0:
             return X
-        # Only rows with hardly any zeros have an offset.
+        # Only a dense fit has an offset, and no row near its data is sparse.
         return np.subtract(X.toarray() if sparse.issparse(X) else X, self._offset, dtype=np.float64)
 
 
@@ -137,5 +137,6 @@ def _scaled(X: Any, exponent: int) -> Any:
         return X
     X = X.astype(np.float64)
     values = X.data if sparse.issparse(X) else X
-    np.ldexp(values, exponent, out=values)
+    with np.errstate(over="ignore"):
+        np.ldexp(values, exponent, out=values)
     return X

@@ -26,9 +26,10 @@ fn svm_fit<'py>(
 ) -> PyResult<(Array<'py, u32>, ModelOut<'py>)> {
     let points = points.borrow()?;
     let classes = rows_by_class(items(&codes)?, points.rows())?;
-    let nanos = (points.rows() as f64).powi(2) * Kernel::nanos_per_value(&points);
-    let (support, model) =
-        workers.run(py, nanos, |team| svm::fit(team, &Kernel::new(points, gamma, Level::new())?, &classes))?;
+    // About one kernel row in four is needed.
+    let nanos = (points.rows() as f64).powi(2) / 4.0 * Kernel::nanos_per_value(&points);
+    let (support, model) = workers
+        .run(py, nanos, |team| svm::fit(team, &Kernel::new(points, gamma, Level::new())?, &classes))?;
     let model = (model.counts, model.coefficients.into_pyarray(py), model.intercepts.into_pyarray(py));
     Ok((support.into_pyarray(py), model))
 }
@@ -48,7 +49,8 @@ fn svm_predict<'py>(
     let are_alike = is_dense(points) == is_dense(support) && points.width() == support.width();
     require(are_alike, "X and the support vectors differ in storage or width.")?;
     let copied = |array| collected(items(array)?.iter().copied());
-    let model = Model { coefficients: copied(&model.1)?, intercepts: copied(&model.2)?, counts: model.0.clone() };
+    let model =
+        Model { coefficients: copied(&model.1)?, intercepts: copied(&model.2)?, counts: model.0.clone() };
     require(model.describes(support.rows()), "The model does not match its support vectors.")?;
 
     let nanos = points.rows() as f64 * support.rows() as f64 * Kernel::nanos_per_value(&points);

@@ -5,60 +5,23 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 
 use super::kernel::Kernel;
-use super::panel::{Panel, Queries};
+use super::panel::Queries;
+use super::panels::{Panels, Row};
 use super::{TILE, Tile, at, set, tiles};
-use crate::error::{Result, collected, filled};
+use crate::error::{Result, collected, filled, reserved};
 use crate::parallel::Team;
+use crate::points::{Dense, Points};
+use crate::simd::Aligned;
 
-/// Less work than this is done sooner than another thread can take it over.
-const NANOS_PER_SHARE: f64 = 4_000.0;
-/// What the first touch of fresh memory costs for each value, which is as much as computing it from 20 columns.
-const FRESH_NANOS_PER_VALUE: f64 = 0.9;
+/// Fresh memory costs page faults, and 1% to 15% of spent rows are wanted again. Up to this cost for each
+/// value, it is quicker to compute those again than to keep them all.
+const RECYCLING_NANOS: f64 = 3.0;
+/// A pass over wide rows waits on memory, so further kernel rows are nearly free, though up to half go unused.
+/// The best batch was 1 row at 30 columns, 4 to 8 at 64, and 12 to 24 from 384.
+const LEAST_COLUMNS_TO_GUESS: usize = 40;
+const COLUMNS_PER_ROW_LOADED: usize = 16;
+const MOST_ROWS_LOADED: usize = 16;
 const ABSENT: u32 = u32::MAX;
-
-type Row = Vec<Tile<f32>>;
-
-/// The panels of a list of rows.
-pub struct Panels(Vec<Panel>);
-
-impl Panels {
-    pub fn new(team: &Team, kernel: &Kernel, rows: &[u32]) -> Result<Self> {
-        team.map(rows.chunks(Panel::capacity(kernel)), |rows| Panel::new(kernel, rows)).map(Self)
-    }
-
-    /// Writes each query's kernel row, on up to `threads` threads.
-    pub fn evaluate(&self, team: &Team, threads: usize, queries: Queries, outs: &mut [Row]) -> Result<()> {
-        let values = outs.iter().map(|out| out.len() * TILE).sum::<usize>();
-        let shares = (values as f64 * Kernel::nanos_per_value(&queries.kernel.points) / NANOS_PER_SHARE) as usize;
-        let mut outs: Vec<_> = outs.iter_mut().map(Vec::as_mut_slice).collect();
-        evaluate_shares(team, shares.min(threads), &self.0, queries, &mut outs)
-    }
-}
-
-fn evaluate_shares(
-    team: &Team,
-    shares: usize,
-    panels: &[Panel],
-    queries: Queries,
-    outs: &mut [&mut [Tile<f32>]],
-) -> Result<()> {
-    let (shares, stride) = (shares.min(panels.len()), Panel::capacity(queries.kernel) / TILE);
-    if shares < 2 {
-        for (index, panel) in panels.iter().enumerate() {
-            team.check()?;
-            panel.evaluate(queries, index * stride, outs);
-        }
-        return Ok(());
-    }
-    let (left, right) = panels.split_at(panels.len() * (shares / 2) / shares);
-    let (mut left_outs, mut right_outs): (Vec<_>, Vec<_>) =
-        outs.iter_mut().map(|out| out.split_at_mut(left.len() * stride)).unzip();
-    let (left, right) = team.join(
-        || evaluate_shares(team, shares / 2, left, queries, &mut left_outs),
-        || evaluate_shares(team, shares - shares / 2, right, queries, &mut right_outs),
-    );
-    left.and(right)
-}
 
 struct Entry {
     position: usize,
@@ -77,11 +40,12 @@ pub struct Cache<'a> {
     slots: Vec<u32>,
     entries: Vec<Entry>,
     clock: u64,
-    /// Positions whose variable went to a bound, with the time. Most are never asked for again.
+    /// The tiles allocated for each row.
+    stride: usize,
+    /// Rows that will probably not be asked for again, oldest first, each with its last use.
     spent: VecDeque<(usize, u64)>,
+    /// A row that had to be computed again is kept from then on.
     was_recycled: Vec<bool>,
-    /// The time saved by reusing the memory of spent rows, less the time lost in computing them again.
-    recycling_gain: f64,
 }
 
 impl<'a> Cache<'a> {
@@ -97,7 +61,7 @@ impl<'a> Cache<'a> {
             clock: 0,
             spent: VecDeque::new(),
             was_recycled: filled(rows.len(), false)?,
-            recycling_gain: 0.0,
+            stride: rows.len().div_ceil(TILE),
             rows,
         })
     }
@@ -118,10 +82,20 @@ impl<'a> Cache<'a> {
         entry.map(|entry| entry.last_use = self.clock).is_some()
     }
 
-    /// Offers the memory of a held row for reuse.
+    /// Offers the memory of a held row for reuse, because its variable has gone to a bound.
     pub fn spend(&mut self, position: usize) {
-        if self.recycling_gain >= 0.0 {
+        if !self.was_recycled[position] && Kernel::nanos_per_value(&self.kernel.points) < RECYCLING_NANOS {
             self.spent.push_back((position, self.entries[self.slots[position] as usize].last_use));
+        }
+    }
+
+    /// How many rows that may be needed soon are worth adding to each load.
+    pub fn guesses_per_load(&self) -> usize {
+        match self.kernel.points {
+            Points::Dense(Dense { width: width @ LEAST_COLUMNS_TO_GUESS.., .. }) => {
+                (width / COLUMNS_PER_ROW_LOADED).next_multiple_of(4).min(MOST_ROWS_LOADED) - 1
+            }
+            _ => 0,
         }
     }
 
@@ -129,19 +103,16 @@ impl<'a> Cache<'a> {
     pub fn load(&mut self, positions: &[usize]) -> Result<()> {
         let capacity = self.capacity().max(positions.len() + 1);
         let mut outs = Vec::with_capacity(positions.len());
-        for &position in positions {
-            if std::mem::take(&mut self.was_recycled[position]) {
-                self.recycling_gain -= Kernel::nanos_per_value(&self.kernel.points);
-            }
+        for _ in positions {
             let is_full = self.entries.len() + outs.len() >= capacity;
             outs.push(match self.recyclable().or_else(|| is_full.then(|| self.least_recent())?) {
                 Some(slot) => self.remove(slot),
-                None => tiles(self.rows.len(), 0.0)?,
+                None => tiles(self.stride * TILE, 0.0)?,
             });
         }
         let rows: Vec<_> = positions.iter().map(|&position| self.rows[position]).collect();
         let queries = Queries { kernel: self.kernel, rows: &rows };
-        self.panels.evaluate(self.team, self.team.threads(), queries, &mut outs)?;
+        self.panels.evaluate_shared(self.team, queries, &mut outs)?;
         positions.iter().zip(outs).for_each(|(&position, values)| self.insert(position, values));
         Ok(())
     }
@@ -153,9 +124,16 @@ impl<'a> Cache<'a> {
         }
         let old_positions: HashMap<u32, u32> = self.rows.iter().copied().zip(0..).collect();
         let sources = collected(rows.iter().map(|row| old_positions.get(row).copied().unwrap_or(ABSENT)))?;
-        let (mut old_entries, old_slots) = (std::mem::take(&mut self.entries), std::mem::take(&mut self.slots));
-        self.panels.0.clear();
-        *self = Self { recycling_gain: self.recycling_gain, ..Self::new(self.team, self.kernel, rows, self.budget)? };
+        let (mut old_entries, old_slots) =
+            (std::mem::take(&mut self.entries), std::mem::take(&mut self.slots));
+        // The old panels go first, so that the rows are never copied twice.
+        self.panels = Panels::default();
+        let old_stride = self.stride;
+        *self = Self::new(self.team, self.kernel, rows, self.budget)?;
+        // Rows stay where they are until they would waste half of their memory.
+        if (self.stride..2 * self.stride).contains(&old_stride) {
+            self.stride = old_stride;
+        }
 
         let mut kept = Vec::new();
         for (position, &source) in sources.iter().enumerate().filter(|(_, source)| **source != ABSENT) {
@@ -173,9 +151,9 @@ impl<'a> Cache<'a> {
         let scratch = || Ok((filled(moved.len(), 0.0)?, [tiles(newcomers.len(), 0.0)?]));
         self.team.share(kept.iter_mut(), scratch, |(movers, fresh), (position, values)| {
             let queries = Queries { kernel: self.kernel, rows: &[self.rows[*position]] };
-            newcomer_panels.evaluate(self.team, 1, queries, fresh)?;
+            newcomer_panels.evaluate(self.team, queries, fresh)?;
             movers.iter_mut().zip(&moved).for_each(|(mover, &to)| *mover = at(values, sources[to] as usize));
-            resize(values, sources.len())?;
+            resize(values, self.stride)?;
             movers.iter().zip(&moved).for_each(|(&mover, &to)| set(values, to, mover));
             newcomers.iter().enumerate().for_each(|(from, &to)| set(values, to, at(&fresh[0], from)));
             Ok(())
@@ -187,7 +165,7 @@ impl<'a> Cache<'a> {
     }
 
     fn capacity(&self) -> usize {
-        self.budget / (self.rows.len().div_ceil(TILE).max(1) * size_of::<Tile<f32>>())
+        self.budget / (self.stride.max(1) * size_of::<Tile<f32>>())
     }
 
     /// The slot of the oldest spent row that has not been used since.
@@ -196,7 +174,6 @@ impl<'a> Cache<'a> {
             let slot = self.slots[position] as usize;
             if self.entries.get(slot).is_some_and(|entry| entry.last_use == time) {
                 self.was_recycled[position] = true;
-                self.recycling_gain += FRESH_NANOS_PER_VALUE;
                 return Some(slot);
             }
         }
@@ -223,11 +200,12 @@ impl<'a> Cache<'a> {
     }
 }
 
-/// Gives a row exactly the memory for `len` values, so that the budget holds.
-fn resize(values: &mut Row, len: usize) -> Result<()> {
-    if values.len() != len.div_ceil(TILE) {
-        let mut resized = tiles(len, 0.0)?;
-        resized.iter_mut().zip(&*values).for_each(|(new, old)| *new = *old);
+/// Unlike `Vec::resize`, this gives memory back, so that the budget holds.
+fn resize(values: &mut Row, stride: usize) -> Result<()> {
+    if values.len() != stride {
+        let mut resized = reserved(stride)?;
+        resized.extend_from_slice(&values[..stride.min(values.len())]);
+        resized.resize(stride, Aligned([0.0; TILE]));
         *values = resized;
     }
     Ok(())

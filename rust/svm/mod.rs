@@ -4,15 +4,18 @@
 //! the path taken. We therefore take the steps that libsvm takes, and save time only in how each is computed:
 //!
 //! - `solver` chooses the steps and sets settled variables aside, and `scan` holds its passes over the rest.
-//! - `cache` keeps kernel rows, which `panel` computes and `kernel` defines.
+//! - `variable` brings the settled ones up to date when they are needed again.
+//! - `cache` keeps kernel rows, which `panels` and `panel` compute and `kernel` defines.
 //! - `model` solves one problem for each pair of classes, and lets the pairs vote.
 //!
 //! No sum is fused or reordered by vector width or thread count, so every machine gives the same model.
 
 mod cache;
+mod inverted;
 mod kernel;
 mod model;
 mod panel;
+mod panels;
 mod scan;
 mod solver;
 #[cfg(test)]
@@ -22,16 +25,26 @@ mod variable;
 pub use kernel::Kernel;
 pub use model::{Model, fit, predict};
 
+use crate::error::{Result, filled};
+use crate::parallel::Team;
 use crate::simd::Aligned;
 
 /// Rows that are handled together: four of the widest vectors, and one bit each in a `u32`.
 const TILE: usize = 32;
 
+/// Handing work to a thread that is already awake costs about half of this. 1 µs measured the same, 4 µs slower.
+const NANOS_PER_SHARE: f64 = 2_000.0;
+
 /// One number for each of `TILE` rows.
 type Tile<T> = Aligned<[T; TILE]>;
 
-fn tiles<T: Copy>(rows: usize, value: T) -> crate::error::Result<Vec<Tile<T>>> {
-    crate::error::filled(rows.div_ceil(TILE), Aligned([value; TILE]))
+/// How many threads should share `nanos` of work in the middle of a step.
+fn shares(team: &Team, nanos: f64) -> usize {
+    ((nanos / NANOS_PER_SHARE) as usize).clamp(1, team.threads())
+}
+
+fn tiles<T: Copy>(rows: usize, value: T) -> Result<Vec<Tile<T>>> {
+    filled(rows.div_ceil(TILE), Aligned([value; TILE]))
 }
 
 #[inline(always)]

@@ -2,16 +2,17 @@
 
 use std::cmp::Reverse;
 
-use super::cache::Panels;
 use super::kernel::Kernel;
 use super::panel::Queries;
+use super::panels::Panels;
 use super::solver::{Solution, solve};
 use super::{at, tiles};
 use crate::error::{Result, collected, filled};
 use crate::parallel::Team;
 
-/// scikit-learn's `cache_size`, in bytes. Pairs that run at the same time share it.
+/// scikit-learn's `cache_size`, in bytes. Up to `MOST_CACHE_SHARES` pairs that run at the same time share it.
 const CACHE_BUDGET: usize = 200 << 20;
+const MOST_CACHE_SHARES: usize = 8;
 /// Rows to predict in one pass over the support vectors.
 const PREDICT_BATCH: usize = 8;
 
@@ -39,17 +40,24 @@ pub fn fit(team: &Team, kernel: &Kernel, classes: &[Vec<u32>]) -> Result<(Vec<u3
     jobs.sort_unstable_by_key(|&((a, b), _)| {
         Reverse((classes[a].len() + classes[b].len()) * classes[a].len().min(classes[b].len()))
     });
-    let budget = CACHE_BUDGET / team.threads().min(pair_count);
-    team.share(jobs.into_iter(), || Ok(()), |(), ((a, b), solution)| {
-        *solution = solve(team, kernel, [&classes[a], &classes[b]], budget)?;
-        Ok(())
-    })?;
+    let budget = CACHE_BUDGET / team.threads().min(pair_count).min(MOST_CACHE_SHARES);
+    team.share(
+        jobs.into_iter(),
+        || Ok(()),
+        |(), ((a, b), solution)| {
+            *solution = solve(team, kernel, [&classes[a], &classes[b]], budget)?;
+            Ok(())
+        },
+    )?;
     assemble(kernel.points.rows(), classes, &solutions)
 }
 
 fn assemble(rows: usize, classes: &[Vec<u32>], solutions: &[Solution]) -> Result<(Vec<u32>, Model)> {
     let mut is_support = filled(rows, false)?;
-    solutions.iter().flat_map(|solution| &solution.support).for_each(|&(row, _)| is_support[row as usize] = true);
+    solutions
+        .iter()
+        .flat_map(|solution| &solution.support)
+        .for_each(|&(row, _)| is_support[row as usize] = true);
     let support_of = |class: usize| classes[class].iter().copied().filter(|&row| is_support[row as usize]);
     let counts = collected((0..classes.len()).map(|class| support_of(class).count()))?;
     let support = collected((0..classes.len()).flat_map(support_of))?;
@@ -78,7 +86,7 @@ pub fn predict(team: &Team, model: &Model, support: &Kernel, queries: &Kernel) -
     };
     // Each batch starts as its row numbers and ends as their classes.
     team.share(winners.chunks_mut(PREDICT_BATCH), scratch, |(outs, sums), batch| {
-        panels.evaluate(team, 1, Queries { kernel: queries, rows: batch }, &mut outs[..batch.len()])?;
+        panels.evaluate(team, Queries { kernel: queries, rows: batch }, &mut outs[..batch.len()])?;
         for (winner, kernel_row) in batch.iter_mut().zip(&*outs) {
             *winner = model.vote(|place| at(kernel_row, place), sums);
         }
@@ -110,7 +118,8 @@ impl Model {
         }
         let mut votes = vec![0_u32; self.counts.len()];
         for ((first, second), intercept) in pairs(self.counts.len()).zip(&self.intercepts) {
-            let decision = sums[first * opponents + second - 1] + sums[second * opponents + first] + intercept;
+            let decision =
+                sums[first * opponents + second - 1] + sums[second * opponents + first] + intercept;
             votes[if decision > 0.0 { first } else { second }] += 1;
         }
         (0..votes.len()).min_by_key(|&class| Reverse(votes[class])).unwrap_or(0) as u32

@@ -1,15 +1,20 @@
 //! The passes over the active variables that each step of the solver makes. Ties go to the last position.
 
+use std::ops::Range;
+
 use fearless_simd::{dispatch, prelude::*};
 
-use super::{TILE, Tile, at, set, tiles};
+use super::{TILE, Tile, at, set, shares, tiles};
 use crate::error::{Result, filled};
+use crate::parallel::Team;
 use crate::simd::{Level, set_bits};
 
 /// Stands in for the zero curvature between equal rows.
 const LEAST_CURVATURE: f64 = 1e-12;
 /// Tiles between two reductions across lanes. Only the best block is then searched for its position.
 const BLOCK: usize = 8;
+/// Measured: 6 ns to look for a partner, and 9 ns to update.
+const NANOS_PER_TILE: f64 = 8.0;
 /// Covers the rounding by which a product and a quotient can disagree on a comparison.
 const PRODUCT_MARGIN: f64 = 1.0 - 8.0 * f64::EPSILON;
 
@@ -65,35 +70,147 @@ impl Active {
     }
 
     /// Applies a step, if there is one, and finds the extremes in the same pass.
-    pub fn update(&mut self, step: Option<[Change; 2]>) -> Extremes {
-        dispatch!(self.level, simd => self.update_with(simd, step))
+    pub fn update(&mut self, team: &Team, step: Option<[Change; 2]>) -> Result<Extremes> {
+        let length = self.share_length(team);
+        let Self { level, scores, capped_sums, can_rise, can_fall } = self;
+        let update = |first, scores, capped_sums| {
+            let share = Share {
+                first,
+                scores,
+                capped_sums,
+                can_rise: &can_rise[first..],
+                can_fall: &can_fall[first..],
+            };
+            dispatch!(*level, simd => share.update(simd, step))
+        };
+        if length >= scores.len() {
+            return Ok(update(0, scores, capped_sums));
+        }
+        let shares = scores.chunks_mut(length).zip(capped_sums.chunks_mut(length)).enumerate();
+        let found = team.map(shares, |(share, (scores, sums))| Ok(update(share * length, scores, sums)))?;
+        Ok(found[1..].iter().fold(found[0], |earlier, later| {
+            let best = if later.highest >= earlier.highest { later } else { &earlier };
+            Extremes { lowest: earlier.lowest.min(later.lowest), ..*best }
+        }))
     }
 
-    /// The falling partner with which `extremes.riser` lowers the objective most, to second order.
-    pub fn partner(&self, extremes: Extremes, kernel_row: &[Tile<f32>]) -> usize {
-        dispatch!(self.level, simd => self.partner_with(simd, extremes.highest, kernel_row))
+    /// The falling partner with which the riser, whose score is `highest`, gains most to second order.
+    pub fn partner(&self, team: &Team, highest: f64, kernel_row: &[Tile<f32>]) -> Result<usize> {
+        let (length, count) = (self.share_length(team), self.scores.len());
+        let search = |first: usize| {
+            let tiles = first..count.min(first + length);
+            dispatch!(self.level, simd => self.partner_among(simd, tiles, highest, kernel_row))
+        };
+        if length >= count {
+            return Ok(search(0).1);
+        }
+        let found = team.map((0..count).step_by(length), |first| Ok(search(first)))?;
+        Ok(found.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |best| best.1))
+    }
+
+    /// The tiles that each thread takes in a pass.
+    fn share_length(&self, team: &Team) -> usize {
+        self.scores.len().div_ceil(shares(team, self.scores.len() as f64 * NANOS_PER_TILE))
     }
 
     /// Up to `count` positions that `accept` takes, with the most extreme scores past `limit` on one side.
-    pub fn violators(&self, rising: bool, limit: f64, count: usize, accept: impl Fn(usize) -> bool) -> Vec<usize> {
+    pub fn violators(
+        &self,
+        rising: bool,
+        limit: f64,
+        count: usize,
+        accept: impl Fn(usize) -> bool,
+    ) -> Vec<usize> {
         let (movable, sign) = if rising { (&self.can_rise, 1.0) } else { (&self.can_fall, -1.0) };
         let mut best: Vec<(f64, usize)> = Vec::with_capacity(count + 1);
         let mut bar = sign * limit;
-        for (tile, (scores, &movable)) in self.scores.iter().zip(movable).enumerate().rev() {
-            for lane in set_bits(movable.into()) {
-                let (score, position) = (sign * scores[lane], tile * TILE + lane);
-                if score > bar && accept(position) {
-                    best.insert(best.partition_point(|other| other.0 >= score), (score, position));
-                    best.truncate(count);
-                    bar = best.get(count - 1).map_or(bar, |last| last.0);
+        dispatch!(self.level, simd => {
+            for (tile, (scores, &movable)) in self.scores.iter().zip(movable).enumerate().rev() {
+                for lane in set_bits((movable & above(simd, scores, sign, bar)).into()) {
+                    let (score, position) = (sign * scores[lane], tile * TILE + lane);
+                    if score > bar && accept(position) {
+                        best.insert(best.partition_point(|other| other.0 >= score), (score, position));
+                        best.truncate(count);
+                        bar = best.get(count - 1).map_or(bar, |last| last.0);
+                    }
                 }
             }
-        }
+        });
         best.into_iter().map(|(_, position)| position).collect()
     }
 
+    /// The best gain, and its position.
     #[inline(always)]
-    fn update_with<S: Simd>(&mut self, simd: S, step: Option<[Change; 2]>) -> Extremes {
+    fn partner_among<S: Simd>(
+        &self,
+        simd: S,
+        tiles: Range<usize>,
+        highest: f64,
+        kernel_row: &[Tile<f32>],
+    ) -> (f64, usize) {
+        let lanes = S::f64s::LEN;
+        let (mut best_gain, mut partner) = (0.0, 0);
+        // Backwards, so that only a strictly better gain counts.
+        for tile in tiles.rev() {
+            let (scores, kernel, can_fall) = (&self.scores[tile], &kernel_row[tile], self.can_fall[tile]);
+            if can_fall == 0 {
+                continue;
+            }
+            // Division is slow, so a product first rules out nearly every tile.
+            let (mut hopeful, bar) = (0, best_gain * PRODUCT_MARGIN);
+            for lane in (0..TILE).step_by(2 * lanes) {
+                let (scores, kernel) = (load(simd, scores, lane), widened(simd, kernel, lane));
+                for half in 0..2 {
+                    let (square, curvature) = gain_terms(simd, highest, scores[half], kernel[half]);
+                    hopeful |= (square.simd_gt(curvature * bar).to_bitmask() as u32) << (lane + half * lanes);
+                }
+            }
+            if hopeful & can_fall == 0 {
+                continue;
+            }
+            let mut gains = [0.0; TILE];
+            let mut top = S::f64s::splat(simd, 0.0);
+            for lane in (0..TILE).step_by(2 * lanes) {
+                let (scores, kernel) = (load(simd, scores, lane), widened(simd, kernel, lane));
+                for half in 0..2 {
+                    let lane = lane + half * lanes;
+                    let (square, curvature) = gain_terms(simd, highest, scores[half], kernel[half]);
+                    let gain =
+                        mask(simd, can_fall, lane).select(square / curvature, S::f64s::splat(simd, 0.0));
+                    gain.store_slice(&mut gains[lane..lane + lanes]);
+                    top = top.max(gain);
+                }
+            }
+            let top = top.reduce_max();
+            if top > best_gain {
+                let mut equal = 0;
+                for lane in (0..TILE).step_by(lanes) {
+                    equal |= S::f64s::from_slice(simd, &gains[lane..lane + lanes]).simd_eq(top).to_bitmask()
+                        << lane;
+                }
+                (best_gain, partner) = (top, tile * TILE + equal.ilog2() as usize);
+            }
+        }
+        (best_gain, partner)
+    }
+
+    pub fn score(&self, position: usize) -> f64 {
+        at(&self.scores, position)
+    }
+}
+
+/// One thread's tiles, from tile `first` on.
+struct Share<'a> {
+    first: usize,
+    scores: &'a mut [Tile<f64>],
+    capped_sums: &'a mut [Tile<f64>],
+    can_rise: &'a [u32],
+    can_fall: &'a [u32],
+}
+
+impl Share<'_> {
+    #[inline(always)]
+    fn update<S: Simd>(self, simd: S, step: Option<[Change; 2]>) -> Extremes {
         let (lanes, count) = (S::f64s::LEN, self.scores.len());
         let (floor, ceiling) = (S::f64s::splat(simd, f64::NEG_INFINITY), S::f64s::splat(simd, f64::INFINITY));
         let (mut highest, mut best_block, mut lows) = (f64::NEG_INFINITY, 0..0, [ceiling; 2]);
@@ -106,8 +223,8 @@ impl Active {
                 for lane in (0..TILE).step_by(2 * lanes) {
                     let mut pair = load(simd, scores, lane);
                     if let Some([a, b]) = step {
-                        let of_a = widened(simd, &a.kernel_row[tile], lane);
-                        let of_b = widened(simd, &b.kernel_row[tile], lane);
+                        let of_a = widened(simd, &a.kernel_row[self.first + tile], lane);
+                        let of_b = widened(simd, &b.kernel_row[self.first + tile], lane);
                         for half in 0..2 {
                             pair[half] -= of_a[half] * a.coefficient + of_b[half] * b.coefficient;
                         }
@@ -140,58 +257,23 @@ impl Active {
                 let scores = S::f64s::from_slice(simd, &self.scores[tile][lane..lane + lanes]);
                 equal |= (scores.simd_eq(highest).to_bitmask() as u32) << lane;
             }
-            riser = (equal & self.can_rise[tile]).checked_ilog2().map_or(riser, |lane| tile * TILE + lane as usize);
+            riser = (equal & self.can_rise[tile])
+                .checked_ilog2()
+                .map_or(riser, |lane| (self.first + tile) * TILE + lane as usize);
         }
         Extremes { highest, riser, lowest: lows[0].min(lows[1]).reduce_min() }
     }
+}
 
-    #[inline(always)]
-    fn partner_with<S: Simd>(&self, simd: S, highest: f64, kernel_row: &[Tile<f32>]) -> usize {
-        let lanes = S::f64s::LEN;
-        let (mut best_gain, mut partner) = (0.0, 0);
-        // Backwards, so that only a strictly better gain counts.
-        for (tile, ((scores, kernel), &can_fall)) in
-            self.scores.iter().zip(kernel_row).zip(&self.can_fall).enumerate().rev()
-        {
-            // Division is slow, so a product first rules out nearly every tile.
-            let (mut hopeful, bar) = (0, best_gain * PRODUCT_MARGIN);
-            for lane in (0..TILE).step_by(2 * lanes) {
-                let (scores, kernel) = (load(simd, scores, lane), widened(simd, kernel, lane));
-                for half in 0..2 {
-                    let (square, curvature) = gain_terms(simd, highest, scores[half], kernel[half]);
-                    hopeful |= (square.simd_gt(curvature * bar).to_bitmask() as u32) << (lane + half * lanes);
-                }
-            }
-            if hopeful & can_fall == 0 {
-                continue;
-            }
-            let mut gains = [0.0; TILE];
-            let mut top = S::f64s::splat(simd, 0.0);
-            for lane in (0..TILE).step_by(2 * lanes) {
-                let (scores, kernel) = (load(simd, scores, lane), widened(simd, kernel, lane));
-                for half in 0..2 {
-                    let lane = lane + half * lanes;
-                    let (square, curvature) = gain_terms(simd, highest, scores[half], kernel[half]);
-                    let gain = mask(simd, can_fall, lane).select(square / curvature, S::f64s::splat(simd, 0.0));
-                    gain.store_slice(&mut gains[lane..lane + lanes]);
-                    top = top.max(gain);
-                }
-            }
-            let top = top.reduce_max();
-            if top > best_gain {
-                let mut equal = 0;
-                for lane in (0..TILE).step_by(lanes) {
-                    equal |= S::f64s::from_slice(simd, &gains[lane..lane + lanes]).simd_eq(top).to_bitmask() << lane;
-                }
-                (best_gain, partner) = (top, tile * TILE + equal.ilog2() as usize);
-            }
-        }
-        partner
+/// The lanes in which `sign` times the value is above `bar`.
+#[inline(always)]
+fn above<S: Simd>(simd: S, tile: &Tile<f64>, sign: f64, bar: f64) -> u32 {
+    let (lanes, mut bits) = (S::f64s::LEN, 0);
+    for lane in (0..TILE).step_by(lanes) {
+        bits |=
+            (S::f64s::from_slice(simd, &tile[lane..lane + lanes]) * sign).simd_gt(bar).to_bitmask() << lane;
     }
-
-    pub fn score(&self, position: usize) -> f64 {
-        at(&self.scores, position)
-    }
+    bits as u32
 }
 
 /// The numerator and denominator of a step's gain.

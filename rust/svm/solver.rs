@@ -26,7 +26,12 @@ pub struct Solution {
 }
 
 /// Separates the `positive` rows from the `negative` ones, with `budget` bytes for kernel rows.
-pub fn solve(team: &Team, kernel: &Kernel, [positive, negative]: [&[u32]; 2], budget: usize) -> Result<Solution> {
+pub fn solve(
+    team: &Team,
+    kernel: &Kernel,
+    [positive, negative]: [&[u32]; 2],
+    budget: usize,
+) -> Result<Solution> {
     let labelled = |label| move |&row| Variable::new(row, label);
     let variables = collected(positive.iter().map(labelled(1.0)).chain(negative.iter().map(labelled(-1.0))))?;
     let (count, period) = (variables.len(), variables.len().min(STEPS_PER_SHRINK));
@@ -78,7 +83,7 @@ struct Solver<'a> {
 impl<'a> Solver<'a> {
     fn new(team: &'a Team, kernel: &'a Kernel<'a>, variables: Vec<Variable>) -> Result<Self> {
         let mut active = tiled(kernel, &variables)?;
-        let (extremes, active_count) = (active.update(None), variables.len());
+        let (extremes, active_count) = (active.update(team, None)?, variables.len());
         Ok(Self { team, kernel, variables, active_count, active, extremes, cap_changes: Terms::default() })
     }
 
@@ -93,10 +98,11 @@ impl<'a> Solver<'a> {
     fn step(&mut self, cache: &mut Cache) -> Result<()> {
         let riser = self.extremes.riser;
         self.fetch(cache, riser, true)?;
-        let faller = self.active.partner(self.extremes, cache.row(riser));
+        let faller = self.active.partner(self.team, self.extremes.highest, cache.row(riser))?;
         self.fetch(cache, faller, false)?;
 
-        let length = (self.extremes.highest - self.active.score(faller)) / curvature(at(cache.row(riser), faller));
+        let length =
+            (self.extremes.highest - self.active.score(faller)) / curvature(at(cache.row(riser), faller));
         let (raised, lowered) = clipped_step(&self.variables[riser], &self.variables[faller], length);
         let changes = [(riser, raised), (faller, lowered)].map(|(position, coefficient)| {
             let variable = &mut self.variables[position];
@@ -108,7 +114,7 @@ impl<'a> Solver<'a> {
             }
             Change { kernel_row: cache.row(position), coefficient: coefficient - old.coefficient, capped }
         });
-        self.extremes = self.active.update(Some(changes));
+        self.extremes = self.active.update(self.team, Some(changes))?;
         for position in [riser, faller].into_iter().filter(|&position| !self.variables[position].is_free()) {
             cache.spend(position);
         }
@@ -120,11 +126,13 @@ impl<'a> Solver<'a> {
         if cache.touch(position) {
             return Ok(());
         }
-        let guesses = self.kernel.rows_per_pass(self.active_count) - 1;
+        let guesses = cache.guesses_per_load();
         let mut positions = Vec::new();
         if guesses > 0 {
             let limit = if rising { self.extremes.lowest } else { self.extremes.highest };
-            positions = self.active.violators(rising, limit, guesses, |other| other != position && !cache.holds(other));
+            positions = self
+                .active
+                .violators(rising, limit, guesses, |other| other != position && !cache.holds(other));
         }
         positions.push(position);
         cache.load(&positions)
@@ -134,7 +142,8 @@ impl<'a> Solver<'a> {
     fn shrink(&mut self, Extremes { highest, lowest, .. }: Extremes) -> Result<()> {
         self.save_sums();
         let is_settled = |variable: &Variable| {
-            (!variable.can_rise() && variable.score > highest) || (!variable.can_fall() && variable.score < lowest)
+            (!variable.can_rise() && variable.score > highest)
+                || (!variable.can_fall() && variable.score < lowest)
         };
         let mut undecided = 0..self.active_count;
         while let Some(hole) = undecided.find(|&position| is_settled(&self.variables[position])) {
@@ -149,14 +158,17 @@ impl<'a> Solver<'a> {
         self.save_sums();
         let (active, idle) = self.variables.split_at_mut(self.active_count);
         let mut free = Terms::default();
-        active.iter().filter(|variable| variable.is_free()).for_each(|free_one| free.push(free_one.row, free_one.coefficient));
+        active
+            .iter()
+            .filter(|variable| variable.is_free())
+            .for_each(|free_one| free.push(free_one.row, free_one.coefficient));
         catch_up(self.team, self.kernel, idle, &self.cap_changes, &free)?;
         self.activate(self.variables.len())
     }
 
     fn activate(&mut self, count: usize) -> Result<()> {
         self.active = tiled(self.kernel, &self.variables[..count])?;
-        (self.active_count, self.extremes) = (count, self.active.update(None));
+        (self.active_count, self.extremes) = (count, self.active.update(self.team, None)?);
         Ok(())
     }
 
@@ -170,8 +182,10 @@ impl<'a> Solver<'a> {
 
     fn finish(self) -> Result<Solution> {
         let free = (0..self.active_count).filter(|&position| self.variables[position].is_free());
-        let (sum, count) = free.fold((0.0, 0.0), |(sum, count), position| (sum + self.active.score(position), count + 1.0));
-        let intercept = if count > 0.0 { sum / count } else { self.extremes.highest.midpoint(self.extremes.lowest) };
+        let (sum, count) =
+            free.fold((0.0, 0.0), |(sum, count), position| (sum + self.active.score(position), count + 1.0));
+        let intercept =
+            if count > 0.0 { sum / count } else { self.extremes.highest.midpoint(self.extremes.lowest) };
         let support = self.variables.iter().filter(|variable| variable.coefficient != 0.0);
         let mut support = collected(support.map(|variable| (variable.row, variable.coefficient)))?;
         support.shrink_to_fit();

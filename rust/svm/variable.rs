@@ -74,7 +74,14 @@ impl Terms {
     }
 
     /// Adds the terms from `first` on to the sum of each of the panel's rows, one after another.
-    fn add_to(&self, team: &Team, kernel: &Kernel, panel: &Panel, first: usize, sums: &mut [Tile<f64>]) -> Result<()> {
+    fn add_to(
+        &self,
+        team: &Team,
+        kernel: &Kernel,
+        panel: &Panel,
+        first: usize,
+        sums: &mut [Tile<f64>],
+    ) -> Result<()> {
         let mut values = vec![Aligned([0.0; TILE]); BATCH * sums.len()];
         let mut outs: Vec<_> = values.chunks_mut(sums.len()).collect();
         for (rows, weights) in self.rows[first..].chunks(BATCH).zip(self.weights[first..].chunks(BATCH)) {
@@ -102,21 +109,37 @@ fn add_weighted(rows: &[&mut [Tile<f32>]], weights: &[f64], sums: &mut [Tile<f64
 /// Recomputes the scores of `idle` variables from the cap changes that they missed and the `free` terms.
 ///
 /// Replaying the changes here, many rows against one panel, spares each step a pass over all the data.
-pub fn catch_up(team: &Team, kernel: &Kernel, idle: &mut [Variable], cap_changes: &Terms, free: &Terms) -> Result<()> {
+pub fn catch_up(
+    team: &Team,
+    kernel: &Kernel,
+    idle: &mut [Variable],
+    cap_changes: &Terms,
+    free: &Terms,
+) -> Result<()> {
     let cohorts = idle.chunk_by_mut(|a, b| a.changes_seen == b.changes_seen);
     let groups = cohorts.flat_map(|cohort| cohort.chunks_mut(Panel::capacity(kernel)));
-    team.share(groups, || Ok(()), |(), group| {
-        let panel = Panel::new(kernel, &group.iter().map(|variable| variable.row).collect::<Vec<_>>())?;
-        let mut sums = tiles(group.len(), 0.0)?;
-        group.iter().enumerate().for_each(|(position, variable)| set(&mut sums, position, variable.capped_sum));
-        cap_changes.add_to(team, kernel, &panel, group[0].changes_seen, &mut sums)?;
-        for (position, variable) in group.iter_mut().enumerate() {
-            variable.capped_sum = at(&sums, position);
-            variable.changes_seen = cap_changes.rows.len();
-            set(&mut sums, position, variable.capped_sum - variable.label);
-        }
-        free.add_to(team, kernel, &panel, 0, &mut sums)?;
-        group.iter_mut().enumerate().for_each(|(position, variable)| variable.score = -at(&sums, position));
-        Ok(())
-    })
+    team.share(
+        groups,
+        || Ok(()),
+        |(), group| {
+            let panel = Panel::new(kernel, &group.iter().map(|variable| variable.row).collect::<Vec<_>>())?;
+            let mut sums = tiles(group.len(), 0.0)?;
+            group
+                .iter()
+                .enumerate()
+                .for_each(|(position, variable)| set(&mut sums, position, variable.capped_sum));
+            cap_changes.add_to(team, kernel, &panel, group[0].changes_seen, &mut sums)?;
+            for (position, variable) in group.iter_mut().enumerate() {
+                variable.capped_sum = at(&sums, position);
+                variable.changes_seen = cap_changes.rows.len();
+                set(&mut sums, position, variable.capped_sum - variable.label);
+            }
+            free.add_to(team, kernel, &panel, 0, &mut sums)?;
+            group
+                .iter_mut()
+                .enumerate()
+                .for_each(|(position, variable)| variable.score = -at(&sums, position));
+            Ok(())
+        },
+    )
 }
