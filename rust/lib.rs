@@ -9,4 +9,5 @@ pub mod parallel;
 pub mod points;
 pub mod selection;
 pub mod simd;
+pub mod svm;
 pub mod synthesis;

@@ -8,6 +8,7 @@ from fastsmote._types import Array, Codes, Floats, Mask, Positions, Rows
 
 _Blocks: TypeAlias = Sequence[Array]
 _Moves: TypeAlias = tuple[Codes, Codes, Floats, Floats | None, bool]
+_SvmModel: TypeAlias = tuple[list[int], Floats, Floats]
 
 __all__ = [
     "__version__",
@@ -26,6 +27,8 @@ __all__ = [
     "nearest",
     "number_levels",
     "picked_pairs",
+    "svm_fit",
+    "svm_predict",
     "widen_rows",
 ]
 __version__: str
@@ -81,3 +84,7 @@ def draw_gaussians(inputs: _Blocks, outputs: _Blocks, laws: Gaussians, workers: 
 def interpolate_sparse(
     matrix: Csr, moves: _Moves, counts: Positions, output: tuple[Array, Array] | None, workers: Workers
 ) -> None: ...
+def svm_fit(points: Points, codes: Positions, gamma: float, workers: Workers) -> tuple[Codes, _SvmModel]: ...
+def svm_predict(
+    points: Points, support: Points, model: _SvmModel, gamma: float, workers: Workers
+) -> Codes: ...

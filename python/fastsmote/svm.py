@@ -1,12 +1,9 @@
 """The support vector classifier that SVMSMOTE uses by default."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
@@ -14,8 +11,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsmote import _fastsmote
-from fastsmote._points import as_points
+from fastsmote._points import as_points, canonical_csr
 from fastsmote._threads import workers
+from fastsmote._types import Array
 
 __all__ = ["RadialSVC"]
 
@@ -63,6 +61,7 @@ class RadialSVC(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Find the support vectors of the dense or sparse rows ``X``, whose labels are ``y``."""
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32], order="C")
+        X = canonical_csr(X) if sparse.issparse(X) else X
         if y.dtype.kind not in "biu":
             check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
@@ -80,7 +79,7 @@ class RadialSVC(ClassifierMixin, BaseEstimator):
         self._support_vectors = X[self.support_]
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Array:
         """Return the label that wins the most one-against-one votes for each row of ``X``."""
         check_is_fitted(self, "support_")
         X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=[np.float64, np.float32])
@@ -90,7 +89,7 @@ class RadialSVC(ClassifierMixin, BaseEstimator):
         codes = _fastsmote.svm_predict(
             as_points(X), as_points(vectors), self._model, self._gamma, workers(self.n_jobs)
         )
-        labels: NDArray[Any] = self.classes_[codes]
+        labels: Array = self.classes_[codes]
         return labels
 
     def __sklearn_tags__(self) -> Tags:

@@ -7,6 +7,7 @@ mod call;
 mod levels;
 mod neighbors;
 mod points;
+mod svm;
 mod views;
 mod writing;
 
@@ -17,5 +18,6 @@ fn _fastsmote(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     levels::register(module)?;
     neighbors::register(module)?;
+    svm::register(module)?;
     writing::register(module)
 }

@@ -62,10 +62,10 @@ impl Panel {
                 let block = DenseBlock { panel: self, columns, kernel: queries.kernel, first };
                 match dense.values {
                     Values::Single(values) => {
-                        dispatch!(level, simd => block.all(simd, values, queries.rows, outs))
+                        dispatch!(level, simd => block.all(simd, values, queries.rows, outs));
                     }
                     Values::Double(values) => {
-                        dispatch!(level, simd => block.all(simd, values, queries.rows, outs))
+                        dispatch!(level, simd => block.all(simd, values, queries.rows, outs));
                     }
                 }
             }
