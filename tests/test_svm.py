@@ -114,9 +114,10 @@ def test_the_scale_does_not_matter(exponent, container):
     assert_array_equal(ours.predict(scaled), expected.predict(X))
 
 
-def test_a_common_offset_does_not_matter():
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_a_common_offset_does_not_matter(container):
     X, y = generated()
-    ours, expected = RadialSVC().fit(X + 1e9, y), RadialSVC().fit(X, y)
+    ours, expected = RadialSVC().fit(container(X + 1e9), y), RadialSVC().fit(X, y)
     assert len(np.setxor1d(ours.support_, expected.support_)) <= 2
     assert np.mean(ours.predict(X + 1e9) != expected.predict(X)) < 0.005
 

@@ -19,8 +19,9 @@ __all__ = ["RadialSVC"]
 
 # Between these, no square or sum of squares overflows or loses digits to underflow.
 _SAFE_VARIANCES = (1e-200, 1e200)
-# The kernel subtracts squared norms, which costs 6 of 16 digits when the mean is this many deviations out.
-_SAFE_MEAN = 1e3
+# The kernel subtracts squared norms. With the mean this many deviations out, the cancellation outgrows
+# float32's rounding. Nearer in, the rows are left as they are, to round as SVC's do.
+_SAFE_MEAN = 1e5
 
 
 class RadialSVC(ClassifierMixin, BaseEstimator):
@@ -98,11 +99,7 @@ class RadialSVC(ClassifierMixin, BaseEstimator):
         return tags
 
     def _conditioned(self, X: Any) -> Any:
-        X = _scaled(X, self._exponent)
-        if self._offset == 0:
-            return X
-        # Only a dense fit has an offset, and no row near its data is sparse.
-        return np.subtract(X.toarray() if sparse.issparse(X) else X, self._offset, dtype=np.float64)
+        return _shifted(_scaled(X, self._exponent), self._offset)
 
 
 def _conditioning(X: Any) -> tuple[int, float, float]:
@@ -113,9 +110,11 @@ def _conditioning(X: Any) -> tuple[int, float, float]:
     exponent, (mean, variance) = 0, _moments(X)
     if not _SAFE_VARIANCES[0] < variance < _SAFE_VARIANCES[1]:
         exponent = -math.frexp(max(X.max(), -X.min()))[1]
-        mean, variance = _moments(_scaled(X, exponent))
-    is_far_out = abs(mean) > _SAFE_MEAN * math.sqrt(max(variance, 0))
-    return exponent, mean if is_far_out and not sparse.issparse(X) else 0.0, variance
+        X = _scaled(X, exponent)
+        mean, variance = _moments(X)
+    if abs(mean) <= _SAFE_MEAN * math.sqrt(max(variance, 0)):
+        return exponent, 0.0, variance
+    return exponent, mean, _moments(_shifted(X, mean))[1]
 
 
 def _moments(X: Any) -> tuple[float, float]:
@@ -139,3 +138,10 @@ def _scaled(X: Any, exponent: int) -> Any:
     with np.errstate(over="ignore"):
         np.ldexp(values, exponent, out=values)
     return X
+
+
+def _shifted(X: Any, offset: float) -> Any:
+    if offset == 0:
+        return X
+    # Data that needs an offset has no zeros, so it is smaller as an array.
+    return np.subtract(X.toarray() if sparse.issparse(X) else X, offset, dtype=np.float64)
