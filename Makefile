@@ -8,7 +8,7 @@ SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find rust python -name '
 export PYO3_PYTHON := $(BIN)/python
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-packaging lint bench
 
 demo: $(VENV)/.built
 	"$(BIN)/python" examples/demo.py
@@ -16,6 +16,10 @@ demo: $(VENV)/.built
 test: lint
 	cargo test --quiet
 	"$(BIN)/python" -m pytest --quiet --numprocesses logical --maxprocesses 4 --dist loadgroup
+
+# NEWEST=python3.14 names a second interpreter for the run with the newest dependencies.
+test-packaging: | $(VENV)/.created
+	"$(BIN)/python" tests/check_packaging.py $(if $(NEWEST),--newest $(NEWEST))
 
 lint: $(VENV)/.built $(VENV)/.test-tools
 	cargo fmt --check

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import time
 from pathlib import Path
 
 import imblearn.pipeline
@@ -44,7 +45,7 @@ SAMPLERS = {
     "SMOTEENN": ("SMOTEENN", {}, 1.2e4),
     "SMOTETomek": ("SMOTETomek", {}, 1.2e4),
     "Centroids": ("ClusterCentroids", {}, 1e3),
-    "Hardness": ("InstanceHardnessThreshold", {}, 1e3),
+    "Hardness": ("InstanceHardnessThreshold", {"n_jobs": -1}, 1e3),
 }
 #: These search no neighbours, or spend their time in scikit-learn, so their floor is 1x and not 3x.
 LOW_FLOOR = {"ROS", "ROSE", "RUS", "KMeansSMOTE", "Centroids", "Hardness"}
@@ -128,12 +129,13 @@ def main():
         for label in SAMPLERS:
             if (args.only and not {case, label} & set(args.only)) or not (pair := calls(label, case, X, y)):
                 continue
+            # BLAS and OpenMP threads spin for a while after the previous pair.
+            time.sleep(0.12)
             try:
-                slow = best_time(pair[1], 0.05, 5)
+                fast, slow = best_time(pair[0], 0.05, 15), best_time(pair[1], 0.05, 5)
             except (ValueError, RuntimeError, TypeError, IndexError, AttributeError, np.linalg.LinAlgError):
                 refused += 1
                 continue
-            fast = best_time(pair[0], 0.05, 15)
             floor = 1 if label in LOW_FLOOR or X.shape[0] < 1000 else 3
             results.append({"sampler": label, "case": case, "ours": fast, "theirs": slow, "floor": floor})
     table = (
@@ -145,8 +147,7 @@ def main():
     if args.json:
         args.json.write_text(json.dumps(results))
     print(
-        f"{len(table)} pairs, {(table.margin < 1).sum()} below their floor; imbalanced-learn refused "
-        f"{refused} more.\n"
+        f"{len(table)} pairs, {(table.margin < 1).sum()} below their floor; {refused} more raised an error.\n"
     )
     for row in table.head(40).itertuples():
         print(

@@ -39,7 +39,5 @@ def best_time(sampler):
 ours, theirs = samplers["SMOTE"], imblearn.over_sampling.SMOTE(random_state=0)
 is_same = np.array_equal(ours.fit_resample(X_train, y_train)[0], theirs.fit_resample(X_train, y_train)[0])
 fast, slow = best_time(ours), best_time(theirs)
-print(
-    f"\nSMOTE takes {fast * 1e3:.2f} ms here and {slow * 1e3:.2f} ms in imbalanced-learn ({slow / fast:.1f}x)."
-)
+print(f"\nSMOTE takes {fast * 1e3:.2f} ms here and {slow * 1e3:.2f} ms in imblearn ({slow / fast:.1f}x).")
 print(f"The same rows, bit for bit: {is_same}")

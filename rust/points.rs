@@ -101,8 +101,8 @@ impl<'a, T: Copy + Default> Sparse<'a, T> {
         let (mut i, mut j, zero) = (0, 0, T::default());
         while i < left.len() && j < right.len() {
             let (take_left, take_right) = (left[i] <= right[j], right[j] <= left[i]);
-            // Which side is next is a coin toss, so index instead of branching.
-            let pick = |take, value| [zero, value][usize::from(take)];
+            // Which side is next is a coin toss.
+            let pick = |take, value| std::hint::select_unpredictable(take, value, zero);
             visit(left[i].min(right[j]), pick(take_left, ours[i]), pick(take_right, theirs[j]));
             i += usize::from(take_left);
             j += usize::from(take_right);
@@ -182,7 +182,8 @@ fn squared_distance<A: Copy + Into<f64>, B: Copy + Into<f64>>(a: &[A], b: &[B]) 
                 parts[lane] += square(a[lane], b[lane]);
             }
         }
-        sum = join_parts(parts);
+        // Seeing how the parts are joined, LLVM would keep them in four narrow vectors instead of one wide.
+        sum = join_parts(std::hint::black_box(parts));
     }
     a[head..].iter().zip(&b[head..]).fold(sum, |sum, (&a, &b)| sum + square(a, b))
 }

@@ -21,8 +21,10 @@ UNTIED = [case for case in SHARED_WITH_IMBLEARN if case != "SMOTEN"]
 def data(case, counts=(150, 40), width=4):
     # imbalanced-learn's condensing is right only when the one targeted class comes first.
     X, y = blobs(counts[:2] if case == "CNN" else counts, width, shuffle=case != "CNN")
-    # Its SVMSMOTE makes the count asked only when some support vectors are safe and some in danger.
-    return X + (np.outer(y, np.arange(width) % 3 == 0) * 0.25 * y[:, None] if case == "SVMSMOTE" else 0), y
+    if case == "SVMSMOTE" and width > 20:
+        # Its SVMSMOTE makes the count asked only when some support vectors are safe and some in danger.
+        X[:, :3] += 2 * np.eye(3)[y]
+    return X, y
 
 
 def assert_same(case, X, y, **params):

@@ -32,6 +32,7 @@ NUMBERS = {
 }
 OTHERS = {
     "text": pa.array(WORDS),
+    "text views": pa.array(WORDS, pa.string_view()),
     "category": pa.array(WORDS).dictionary_encode(),
     "text with gaps": pa.array([word if word != "red" else None for word in WORDS]),
     "date": pa.array([datetime.date(2020, 1, 1) + datetime.timedelta(int(day)) for day in WHOLE]),
@@ -60,6 +61,7 @@ CONTAINERS = {
     ),
     "arrow pandas": lambda table: table.to_pandas(types_mapper=pd.ArrowDtype),
     "polars": pl.from_arrow,
+    "record batch": lambda table: table.to_batches()[0],
     "arrow": lambda table: pa.concat_tables([table[:50], table[50:]]).replace_schema_metadata(
         {"origin": "test"}
     ),

@@ -62,7 +62,7 @@ def farthest_sums(
     points: Points, references: Positions, queries: Positions, k: int, workers: Workers
 ) -> Floats: ...
 def interior(
-    points: Points, own: Positions, others: Positions, both: bool, k: int, workers: Workers
+    points: Points, own: Positions, others: Positions, both: bool, k: int, needed: int, workers: Workers
 ) -> Mask: ...
 def condense(
     points: Points,

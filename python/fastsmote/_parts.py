@@ -5,6 +5,7 @@ A part knows its rows' origins and can fill numeric blocks. It knows nothing of 
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, Self
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from fastsmote import _fastsmote
 from fastsmote._random import Draws
-from fastsmote._threads import Workers
+from fastsmote._threads import ONE_THREAD, Workers
 from fastsmote._types import Array, Codes, Floats, Positions, Rows, as_index, as_positions, pick
 
 #: Cells of a temporary that is made a slice at a time: 8 MB of floats.
@@ -267,14 +268,25 @@ class Jitters(Synthetic):
         return replace(self, sources=kept.searchsorted(self.sources))
 
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
-        for rows in slices(len(self), len(self.scales)):
+        def fill_slice(rows: range) -> None:
             at, offsets = as_index(rows), self.normals[as_index(pick(self.numbers, rows))] * self.scales
             # A float32 array has a float64 result, as in imbalanced-learn.
-            sources = gather(inputs, self.sources[at], workers)
+            sources = gather(inputs, self.sources[at], ONE_THREAD)
             sources = [
                 block.astype(out.dtype, copy=False) for block, out in zip(sources, outputs, strict=True)
             ]
-            _fastsmote.displace(sources, [out[at] for out in outputs], np.arange(len(rows)), offsets, workers)
+            _fastsmote.displace(
+                sources, [out[at] for out in outputs], np.arange(len(rows)), offsets, ONE_THREAD
+            )
+
+        turns = list(slices(len(self), 4 * len(self.scales)))
+        if len(turns) > 1 and isinstance(self.normals, Draws) and self.normals.is_complete():
+            # NumPy releases the GIL while it draws, so Python's threads can share the slices.
+            with ThreadPoolExecutor(workers.threads) as pool:
+                list(pool.map(fill_slice, turns))
+        else:
+            for rows in turns:
+                fill_slice(rows)
 
     def source(self) -> Positions:
         return self.sources

@@ -73,13 +73,24 @@ class Draws:
         self._block(rng, max(self._count - 1, 0) // self._block_rows)
         return self
 
+    def is_complete(self) -> bool:
+        """Whether every block's state is known, so that blocks can be drawn in any order at no extra cost."""
+        return len(self._states) * self._block_rows >= self._count
+
     def __getitem__(self, rows: slice | Positions) -> Array:
-        numbers = np.arange(*rows.indices(self._count)) if isinstance(rows, slice) else rows
-        blocks, rng = numbers // self._block_rows, self._restore()
-        runs = np.split(numbers, np.flatnonzero(np.diff(blocks)) + 1)
-        return np.concatenate(
-            [self._block(rng, int(run[0]) // self._block_rows)[run % self._block_rows] for run in runs]
-        )
+        rng, size = self._restore(), self._block_rows
+        if isinstance(rows, slice):
+            start, stop, _ = rows.indices(self._count)
+            runs: list[tuple[int, Any]] = [
+                (block, slice(max(start - block * size, 0), stop - block * size))
+                for block in range(start // size, -(-stop // size))
+            ]
+        else:
+            runs = [
+                (int(run[0]) // size, run % size)
+                for run in np.split(rows, np.flatnonzero(np.diff(rows // size)) + 1)
+            ]
+        return np.concatenate([self._block(rng, block)[places] for block, places in runs])
 
     def _block(self, rng: np.random.RandomState, wanted: int) -> Array:
         first = min(wanted, len(self._states) - 1)

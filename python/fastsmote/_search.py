@@ -131,33 +131,33 @@ class Search:
     def _classes_around(self, queries: Positions) -> Codes:
         return self._job.target.codes.take(self.in_table(queries))
 
-    def interior(self, judged: Collection[int], members: Positions | None = None) -> Mask:
-        """Which `members` of the `judged` classes have only their own class among their k nearest members."""
+    def verdicts(
+        self, judged: Collection[int], needed: int, members: Positions | None = None
+    ) -> tuple[Mask, Mask]:
+        """Which `members` of the `judged` classes surely have, and surely lack, `needed` of their own class
+        among their k nearest members. A row in neither mask is cheaper to judge from its neighbours."""
         codes = self._job.target.codes
-        is_member = (
-            np.ones(len(codes), bool) if members is None else np.bincount(members, minlength=len(codes)) > 0
-        )
-        counts = self._job.target.counts if members is None else np.bincount(codes[members])
-        left = {int(code) for code in judged if code < len(counts) and counts[code]}
-        is_interior = np.zeros(len(codes), bool)
-        for code in sorted(left):
-            if code in left and self.is_ours and _SHARE_WORTH_A_VERDICT <= counts[code] / counts.sum() < 1:
-                own, others = (
-                    np.flatnonzero(is_member & (codes == code)),
-                    np.flatnonzero(is_member & (codes != code)),
-                )
-                # Two classes share their trees.
-                both = len(left) == np.count_nonzero(counts) == 2
-                verdicts = _fastsmote.interior(
-                    as_points(self._job.whole), own, others, both, self.k, self.workers
-                )
-                is_interior[np.concatenate([own, others]) if both else own] = verdicts
-                left = set() if both else left - {code}
-        if left:
-            queries = np.flatnonzero(is_member & np.isin(codes, list(left)))
-            is_own = codes.take(self.in_table(queries, members)) == codes[queries, None]
-            is_interior[queries] = is_own.all(axis=1)
-        return is_interior
+        present = codes if members is None else codes[members]
+        counts = self._job.target.counts if members is None else np.bincount(present)
+        large = [
+            code
+            for code in judged
+            if code < len(counts) and _SHARE_WORTH_A_VERDICT <= counts[code] / len(present) < 1
+        ]
+        # Two classes share their trees.
+        both = len(large) == np.count_nonzero(counts) == 2
+        has, lacks = np.zeros(len(codes), bool), np.zeros(len(codes), bool)
+        for code in large[: 1 if both else None] if self.is_ours else ():
+            own, others = (
+                side.nonzero()[0] if members is None else members[side]
+                for side in (present == code, present != code)
+            )
+            found = _fastsmote.interior(
+                as_points(self._job.whole), own, others, both, self.k, needed, self.workers
+            )
+            rows = np.concatenate([own, others]) if both else own
+            has[rows], lacks[rows] = found, ~found
+        return has, lacks
 
     def _ask(
         self, points: Matrix, references: Positions | None, queries: Matrix, k: int

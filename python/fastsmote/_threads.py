@@ -25,6 +25,9 @@ class Workers(NamedTuple):
     report: Callable[[int, int | None], None] | None = None
 
 
+ONE_THREAD = Workers(1)
+
+
 def workers(n_jobs: int | None) -> Workers:
     if n_jobs == 0:
         raise ValueError("n_jobs=0 has no meaning. Use None for all available cores, or a positive count.")

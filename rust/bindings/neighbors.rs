@@ -110,7 +110,7 @@ fn farthest_sums<'py>(
     Ok(sums.into_pyarray(py))
 }
 
-/// Whether the k nearest of each `own` row are all `own` rows, and then the same for `others` if `both`.
+/// Whether `needed` of each `own` row's k nearest are `own` rows, and then the same for `others` if `both`.
 #[pyfunction]
 fn interior<'py>(
     py: Python<'py>,
@@ -119,16 +119,21 @@ fn interior<'py>(
     others: Rows,
     both: bool,
     k: usize,
+    needed: usize,
     workers: Workers,
 ) -> PyResult<Vector<'py, bool>> {
     let points = points.borrow()?;
     let (own, others) = (row_list(Some(&own), points.rows())?, row_list(Some(&others), points.rows())?);
-    require(k > 0 && !own.is_empty() && !others.is_empty(), "Each side of a verdict needs rows.")?;
+    require(
+        (1..=k).contains(&needed) && !own.is_empty() && !others.is_empty(),
+        "Each side of a verdict needs rows.",
+    )?;
     let groups = [Subset { points, rows: &own }, Subset { points, rows: &others }];
     let nanos = cost(groups[0], own.len() + others.len(), k);
     let settings = Settings::new(Metric::Euclidean);
-    let verdicts = workers
-        .run(py, nanos, |team| selection::interior(team, groups, 1 + usize::from(both), k, settings))?;
+    let verdicts = workers.run(py, nanos, |team| {
+        selection::interior(team, groups, 1 + usize::from(both), [k, needed], settings)
+    })?;
     Ok(verdicts.into_pyarray(py))
 }
 

@@ -193,7 +193,7 @@ fn draw_gaussians(py: Python, inputs: Blocks, outputs: Blocks, laws: Laws, worke
     })
 }
 
-/// Without `output`, fills `counts` with the non-zeros of each new row. With it, writes those rows there.
+/// Without `output`, fills `counts` with the entries of each new row. With it, writes those rows there.
 #[pyfunction]
 fn interpolate_sparse<'py>(
     py: Python<'py>,

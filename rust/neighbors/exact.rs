@@ -7,8 +7,7 @@ use super::metric::{self, Column, LANES};
 use super::shortlist::{SLOTS, Shortlists};
 use super::survivors::Survivors;
 use super::tree::{Block, Leaf, Patch};
-use crate::error::{Result, filled};
-use crate::points::{Dense, with_row};
+use crate::error::Result;
 use crate::simd::{Aligned, set_bits};
 
 pub const SHAPE: Shape = Shape { leaf: LANES, unit: LANES };
@@ -17,7 +16,7 @@ pub const SHAPE: Shape = Shape { leaf: LANES, unit: LANES };
 pub const QUERIES_WORTH_SORTING: usize = 400;
 
 pub struct Exact {
-    pub columns: Vec<Column>,
+    columns: Vec<Column>,
 }
 
 impl Patch for Exact {
@@ -25,16 +24,7 @@ impl Patch for Exact {
     type Scratch = [Column; LANES];
 
     #[inline(always)]
-    fn pack<S: Simd>(_: S, points: Dense, rows: &[u32]) -> Result<Self> {
-        // Lanes without a row are infinitely far.
-        let mut columns = filled(rows.len().div_ceil(LANES) * points.width, Aligned([f64::INFINITY; LANES]))?;
-        for (leaf, rows) in columns.chunks_exact_mut(points.width).zip(rows.chunks(LANES)) {
-            for (lane, &row) in rows.iter().enumerate() {
-                with_row!(points, row, values => for (column, &value) in leaf.iter_mut().zip(values) {
-                    column[lane] = value.into();
-                });
-            }
-        }
+    fn pack<S: Simd>(_: S, columns: Vec<Column>, _: usize, _: usize) -> Result<Self> {
         Ok(Self { columns })
     }
 

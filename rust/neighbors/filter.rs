@@ -7,12 +7,11 @@
 use fearless_simd::{Simd, prelude::*};
 
 use super::layout::Shape;
-use super::metric::{self, LANES, Metric};
+use super::metric::{self, Column, LANES, Metric};
 use super::shortlist::{SLOTS, Shortlists};
 use super::survivors::{Line, PANEL, Survivors};
 use super::tree::{Block, Leaf, Patch, active_halves};
 use crate::error::{Result, collected, filled};
-use crate::points::{Dense, with_row};
 use crate::simd::{Aligned, low_bits, set_bits};
 
 /// Sorting a row into the tree costs about as much as scoring it for this many queries.
@@ -71,60 +70,85 @@ fn slack(width: usize) -> f64 {
     0.501 * (width as f64).sqrt()
 }
 
-/// The nearest integer to `value`, as a float and as 16 bits.
+/// Rounds 32 rows to a grid, each with a scale of its own, and returns their squared lengths there. The rows go
+/// to one `half` of `lines`, two columns to a line.
 #[inline(always)]
-fn round(value: f64) -> (f64, u32) {
-    let shifted = value + ROUNDER;
-    (shifted - ROUNDER, shifted.to_bits() as u32 & 0xFFFF)
+fn round_to_grid(
+    columns: &[Column],
+    centre: &[f64],
+    scales: &[f64; LANES],
+    lines: &mut [Line],
+    half: usize,
+) -> Column {
+    let mut lengths = Aligned([0.0; LANES]);
+    for (at, (column, centre)) in columns.iter().zip(centre).enumerate() {
+        let mut pairs: [i32; LANES] = lines[at / 2].as_chunks().0[half];
+        let (kept, shift) = if at % 2 == 0 { (0, 0) } else { (-1, 16) };
+        for lane in 0..LANES {
+            let shifted = (column[lane] - centre) * scales[lane] + ROUNDER;
+            lengths[lane] += (shifted - ROUNDER) * (shifted - ROUNDER);
+            pairs[lane] = pairs[lane] & kept | ((shifted.to_bits() as u32 & 0xFFFF) << shift) as i32;
+        }
+        lines[at / 2].as_chunks_mut().0[half] = pairs;
+    }
+    lengths
 }
 
 /// For each column, the median of three medians of three rows, which a few outliers cannot move.
 #[inline(always)]
-fn robust_centre(points: Dense, rows: &[u32]) -> Result<Vec<f64>> {
+fn robust_centre(panels: &[Column], count: usize, width: usize) -> Result<Vec<f64>> {
     let median = |a: f64, b: f64, c: f64| a.max(b).min(a.min(b).max(c));
-    collected((0..points.width).map(|column| {
-        let at = |ninth: usize| points.at(rows[ninth * rows.len() / 9], column);
+    let rows: [usize; 9] = std::array::from_fn(|ninth| ninth * count / 9);
+    collected((0..width).map(|column| {
+        let at = |ninth: usize| panels[rows[ninth] / LANES * width + column][rows[ninth] % LANES];
         median(median(at(0), at(3), at(6)), median(at(1), at(4), at(7)), median(at(2), at(5), at(8)))
     }))
+}
+
+/// The radius of a grid for rows at these squared distances from its centre.
+#[inline(always)]
+fn radius(squares: &[f64]) -> Result<f64> {
+    let mut ranked =
+        collected(squares.iter().step_by(squares.len().div_ceil(128)).map(|square| square.to_bits()))?;
+    let rank = ranked.len() * 9 / 10;
+    let typical = f64::from_bits(*ranked.select_nth_unstable(rank).1);
+    let admitted = if typical > 0.0 { typical * STRAY_FACTOR * STRAY_FACTOR } else { f64::INFINITY };
+    let farthest = squares.iter().map(|&square| if square <= admitted { square.to_bits() } else { 0 }).max();
+    Ok(f64::from_bits(farthest.unwrap_or(0)).sqrt().clamp(RADII[0], RADII[1]) * ROUNDING)
 }
 
 impl Patch for Filter {
     type Scratch = Gridded;
 
     #[inline(always)]
-    fn pack<S: Simd>(_: S, points: Dense, rows: &[u32]) -> Result<Self> {
-        let centre = robust_centre(points, rows)?;
-        let mut squares = filled(rows.len(), 0.0)?;
-        for (square, &row) in squares.iter_mut().zip(rows) {
-            *square = points.distance_to(row, &centre);
+    fn pack<S: Simd>(simd: S, panels: Vec<Column>, count: usize, width: usize) -> Result<Self> {
+        let centre = robust_centre(&panels, count, width)?;
+        let mut squares = filled(count.next_multiple_of(LANES), 0.0)?;
+        for (squares, columns) in squares.as_chunks_mut().0.iter_mut().zip(panels.chunks(width)) {
+            metric::store(Metric::Euclidean.to_row(simd, columns, &centre), squares);
         }
-        let mut ranked = collected(squares.iter().map(|square| square.to_bits()))?;
-        let typical = f64::from_bits(*ranked.select_nth_unstable(rows.len() * 9 / 10).1);
-        let admitted = (typical * STRAY_FACTOR * STRAY_FACTOR).min(RADII[1] * RADII[1]);
-        let farthest = squares.iter().filter(|&&square| square <= admitted || typical == 0.0);
-        let radius = farthest.fold(0.0, |a: f64, &b| a.max(b)).sqrt().clamp(RADII[0], RADII[1]) * ROUNDING;
-        let scale = (GRID_RADIUS - slack(points.width)) / radius;
+        let radius = radius(&squares[..count])?;
+        let scale = (GRID_RADIUS - slack(width)) / radius;
 
-        let panel_lines = 1 + points.width.div_ceil(2);
-        let mut lines = filled(rows.len().div_ceil(PANEL) * panel_lines, Aligned([0; PANEL]))?;
-        // Lanes without a row on the grid score as low as can be.
+        // Lanes without a row on the grid are zero, and score as low as can be.
+        let panel_lines = 1 + width.div_ceil(2);
+        let mut lines = filled(count.div_ceil(PANEL) * panel_lines, Aligned([0; PANEL]))?;
         lines.iter_mut().step_by(panel_lines).for_each(|line| line.fill(i32::MIN));
-        let mut strays = filled(rows.len().div_ceil(PANEL), 0)?;
-        let mut gridded = filled(points.width.next_multiple_of(2), 0_i16)?;
-        for (at, (&row, &square)) in rows.iter().zip(&squares).enumerate() {
-            if square > radius * radius {
-                strays[at / PANEL] |= 1 << (at % PANEL);
-                continue;
+        let mut strays = filled(count.div_ceil(PANEL), 0)?;
+        for (at, (squares, columns)) in squares.as_chunks().0.iter().zip(panels.chunks(width)).enumerate() {
+            let (panel, half, present) = (at / 2, at % 2, low_bits((count - at * LANES).min(LANES)));
+            let within = metric::at_most(metric::load(simd, squares), metric::splat(simd, radius * radius));
+            strays[panel] |= (present & !within) << (half * LANES);
+            let (halves, pairs) = lines[panel * panel_lines..][..panel_lines].split_at_mut(1);
+            let lengths = round_to_grid(columns, &centre, &[scale; LANES], pairs, half);
+            for (out, length) in halves[0][half * LANES..].iter_mut().zip(*lengths) {
+                *out = -((length + ROUNDER).to_bits() as i32 / 2);
             }
-            let mut length = 0;
-            with_row!(points, row, values => for ((out, &value), centre) in gridded.iter_mut().zip(values).zip(&centre) {
-                *out = round((f64::from(value) - centre) * scale).1 as i16;
-                length += i32::from(*out) * i32::from(*out);
-            });
-            let panel = &mut lines[at / PANEL * panel_lines..][..panel_lines];
-            panel[0][at % PANEL] = -(length / 2);
-            for (line, &[low, high]) in panel[1..].iter_mut().zip(gridded.as_chunks().0) {
-                line[at % PANEL] = i32::from(low as u16) | i32::from(high) << 16;
+            for lane in set_bits(low_bits(LANES) & !(present & within)).map(|lane| half * LANES + lane) {
+                halves[0][lane] = i32::MIN;
+                for line in &mut *pairs {
+                    line[lane] = 0;
+                }
             }
         }
         Ok(Self { centre, scale, lines, strays })
@@ -152,7 +176,7 @@ impl Patch for Filter {
     ) {
         let room = GRID_RADIUS - slack(block.width);
         for half in active_halves(active) {
-            let (mut scales, mut lengths) = (Aligned([0.0; LANES]), Aligned([0.0; LANES]));
+            let mut scales = Aligned([0.0; LANES]);
             metric::store(Metric::Euclidean.to_row(simd, block.half(half), &self.centre), &mut scales);
             for lane in 0..LANES {
                 // The smallest power of two, from 1 up, that exceeds the overshoot.
@@ -165,15 +189,7 @@ impl Patch for Filter {
                 queries.inverse_steps[half * LANES + lane] = f64::from_bits((1023 - shift) << 52);
                 scales[lane] = self.scale * queries.inverse_steps[half * LANES + lane];
             }
-            for (at, (column, centre)) in block.half(half).iter().zip(&self.centre).enumerate() {
-                let pairs: &mut [i32; LANES] = &mut queries.pairs[at / 2].as_chunks_mut().0[half];
-                let (kept, shift) = if at % 2 == 0 { (0, 0) } else { (-1, 16) };
-                for lane in 0..LANES {
-                    let (rounded, bits) = round((column[lane] - centre) * scales[lane]);
-                    lengths[lane] += rounded * rounded;
-                    pairs[lane] = pairs[lane] & kept | (bits << shift) as i32;
-                }
-            }
+            let lengths = round_to_grid(block.half(half), &self.centre, &scales, &mut queries.pairs, half);
             queries.squared_lengths[half * LANES..][..LANES].copy_from_slice(&*lengths);
             for slot in half * LANES..(half + 1) * LANES {
                 queries.bars[slot] = self.bar(queries, slot, bounds[slot], slack(block.width));

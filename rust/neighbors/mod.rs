@@ -120,7 +120,9 @@ impl<'a> Index<'a> {
         let rows = thinned.as_deref().unwrap_or(references.rows);
         let mut own_order = None;
         let method = match references.points {
-            Points::Sparse(points) => Method::Sparse(sparse::Postings::build(points, rows, settings.level)?),
+            Points::Sparse(points) => {
+                Method::Sparse(sparse::Postings::build(team, points, rows, settings.level)?)
+            }
             Points::Dense(points) => {
                 let leaves = settings.leaves.unwrap_or_else(|| choose_leaves(points, settings.metric));
                 let mut space = Space { points, rows, projected: None };

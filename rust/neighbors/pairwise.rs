@@ -3,10 +3,8 @@
 use fearless_simd::{Simd, dispatch};
 
 use super::Subset;
-use super::exact::Exact;
 use super::metric::{self, LANES, Metric};
 use super::sparse::{Accumulator, Postings};
-use super::tree::Patch;
 use crate::error::{Result, filled};
 use crate::parallel::Team;
 use crate::points::Points;
@@ -81,15 +79,14 @@ fn reduce(
     team.expect(queries.rows.len());
     match (references.points, queries.points) {
         (Points::Dense(points), Points::Dense(others)) => {
-            let (packed, width) =
-                (dispatch!(level, simd => Exact::pack(simd, points, references.rows))?, points.width);
+            let (packed, width) = (metric::panels(points, references.rows)?, points.width);
             let scratch =
                 || Ok((filled(QUERIES_A_TURN * width, 0.0)?, filled(QUERIES_A_TURN * padded, 0.0)?, vec![]));
             team.share(turns, scratch, |(rows, squares, spare), (first, results)| {
                 let rows = &mut rows[..results.len() * width];
                 rows.chunks_mut(width).zip(&queries.rows[first..]).for_each(|(out, &row)| others.read(row, out));
                 let needed = if only_earlier { first + results.len() } else { count }.div_ceil(LANES);
-                for (panel, columns) in packed.columns.chunks(width).take(needed).enumerate() {
+                for (panel, columns) in packed.chunks(width).take(needed).enumerate() {
                     team.check()?;
                     dispatch!(level, simd => fill_panel(simd, columns, rows, &mut squares[panel * LANES..], padded));
                 }
@@ -101,7 +98,7 @@ fn reduce(
             })
         }
         (Points::Sparse(points), Points::Sparse(others)) => {
-            let postings = Postings::build(points, references.rows, level)?;
+            let postings = Postings::build(team, points, references.rows, level)?;
             let scratch = || Ok((Accumulator::new(&postings)?, filled(padded, 0.0)?, vec![]));
             team.share(turns, scratch, |(accumulator, squares, spare), (first, results)| {
                 for (position, result) in (first..).zip(&mut *results) {

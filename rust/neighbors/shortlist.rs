@@ -44,6 +44,8 @@ impl Candidate {
 pub enum Goal {
     /// The k nearest rows.
     Nearest,
+    /// The same rows in the same order, but their distances may be estimates.
+    Ranking,
     /// Any k rows before the limit, if there are so many.
     Any,
     /// The k nearest of the first rows met: a cheap upper bound on the true k-th distance.

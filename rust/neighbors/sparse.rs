@@ -7,7 +7,7 @@ use fearless_simd::{Simd, dispatch, prelude::*};
 
 use super::Searcher;
 use super::metric::{self, Column, LANES, Metric};
-use super::shortlist::Shortlists;
+use super::shortlist::{Goal, Shortlists};
 use crate::error::{Result, collected, filled, reserved};
 use crate::parallel::Team;
 use crate::points::{Points, Sparse};
@@ -33,7 +33,7 @@ pub struct Postings<'a> {
 }
 
 impl<'a> Postings<'a> {
-    pub fn build(points: Sparse<'a>, rows: &[u32], level: Level) -> Result<Self> {
+    pub fn build(team: &Team, points: Sparse<'a>, rows: &[u32], level: Level) -> Result<Self> {
         // Two places ahead, so that filling the postings leaves each start where it belongs.
         let mut starts = filled(points.width + 2, 0)?;
         rows.iter().flat_map(|&row| points.row(row).0).for_each(|&column| starts[column as usize + 2] += 1);
@@ -50,6 +50,7 @@ impl<'a> Postings<'a> {
         let mut panels = filled(panel_count * frequent.len(), Aligned([0.0; LANES]))?;
         let mut lengths = filled(panel_count, Aligned([0.0; LANES]))?;
         for (position, &row) in rows.iter().enumerate() {
+            team.check()?;
             let (panel, lane) = (position / LANES, position % LANES);
             for entry in entries(points, row, &frequent) {
                 match entry {
@@ -95,8 +96,8 @@ pub struct Accumulator<'a> {
     index: &'a Postings<'a>,
     frequent: Vec<f64>,
     products: Vec<f64>,
-    /// The rows not yet ruled out with their least distance, and the best upper bounds, as float bits.
-    open: Vec<(u64, u32)>,
+    /// The rows not yet ruled out with the range of their distance, and the best upper bounds, as float bits.
+    open: Vec<(u64, u64, u32)>,
     ceilings: Vec<u64>,
 }
 
@@ -175,9 +176,10 @@ impl<'a> Accumulator<'a> {
                 let lanes = low_bits((index.rows.len() - panel * LANES).min(LANES));
                 for lane in set_bits(lanes & metric::at_most(floors, metric::splat(simd, bound))) {
                     let (part, at) = (lane / 8, lane % 8);
-                    open.push((floors[part][at].to_bits(), index.rows[panel * LANES + lane]));
-                    ceilings
-                        .push((estimates[part][at] + margins[part][at]).min(f64::INFINITY).abs().to_bits());
+                    let ceiling =
+                        (estimates[part][at] + margins[part][at]).min(f64::INFINITY).abs().to_bits();
+                    open.push((floors[part][at].to_bits(), ceiling, index.rows[panel * LANES + lane]));
+                    ceilings.push(ceiling);
                 }
                 if ceilings.len() >= 2 * enough {
                     bound = bound.min(f64::from_bits(*ceilings.select_nth_unstable(enough - 1).1));
@@ -186,13 +188,24 @@ impl<'a> Accumulator<'a> {
             },
         );
         // Nearest first, so that few beyond the true neighbours are measured.
-        open.retain(|&(floor, _)| f64::from_bits(floor) <= bound);
-        open.sort_unstable();
-        for (floor, row) in open.drain(..) {
-            if f64::from_bits(floor) <= lists.bounds[slot] {
-                lists.offer(slot, index.points.distance(row, &queries, query), row);
+        open.retain(|&(floor, ..)| f64::from_bits(floor) <= bound);
+        open.sort_unstable_by_key(|&(floor, ..)| floor);
+        let mut reached = None;
+        for (at, &(floor, ceiling, row)) in open.iter().enumerate() {
+            // A range that overlaps no other ranks the row as its exact distance would.
+            let next = open.get(at + 1).map_or(bound.to_bits(), |next| next.0);
+            let is_ranked = lists.goal == Goal::Ranking && reached < Some(floor) && ceiling < next;
+            reached = reached.max(Some(ceiling));
+            let floor = f64::from_bits(floor);
+            if floor <= lists.bounds[slot] {
+                lists.offer(
+                    slot,
+                    if is_ranked { floor } else { index.points.distance(row, &queries, query) },
+                    row,
+                );
             }
         }
+        open.clear();
         ceilings.clear();
         (self.open, self.ceilings) = (open, ceilings);
     }

@@ -6,7 +6,8 @@ use super::{Candidate, Goal, Index, Queries, Request, Settings, Subset};
 use crate::error::{Error, Result, collected, filled};
 use crate::parallel::Team;
 
-/// Up to this k, a table of all ranks is small and cheaper than grouping the picks by row.
+/// Up to this k, or while it is no larger than the picks' own arrays, a table of all ranks is cheaper than
+/// grouping the picks by row.
 const TABLE_UP_TO: usize = 32;
 const PICKS_A_TURN: usize = 1 << 14;
 
@@ -36,7 +37,7 @@ impl Search<'_> {
         let len = self.queries.subset.rows.len() * self.k;
         let rows: Vec<AtomicU32> = cells(len)?;
         let distances: Vec<AtomicU64> = cells(if with_distances { len } else { 0 })?;
-        self.run(team, |position, found| {
+        self.run(team, if with_distances { Goal::Nearest } else { Goal::Ranking }, |position, found| {
             found.sort_unstable_by_key(|candidate| candidate.key());
             for (at, candidate) in (position * self.k..).zip(&*found) {
                 rows[at].store(candidate.row, Relaxed);
@@ -62,7 +63,7 @@ impl Search<'_> {
         neighbors: &mut [u32],
     ) -> Result<()> {
         let (k, rows) = (self.k, self.queries.subset.rows);
-        if k > TABLE_UP_TO {
+        if k > TABLE_UP_TO && rows.len() * k > 8 * picks.len() {
             return self.pairs_by_selection(team, picks, sources, neighbors);
         }
         // With three picks a row, 95% of the rows are drawn anyway.
@@ -103,7 +104,7 @@ impl Search<'_> {
         let groups = collected(sorted.chunk_by(|a, b| a.0 / k == b.0 / k))?;
         let drawn = collected(groups.iter().map(|group| rows[group[0].0 / k]))?;
         let found: Vec<AtomicU32> = cells(picks.len())?;
-        self.only(&drawn).run(team, |place, candidates| {
+        self.only(&drawn).run(team, Goal::Ranking, |place, candidates| {
             let group = groups[place];
             select_ranks(candidates, group[0].0 / k * k, group, &found);
         })?;
@@ -121,7 +122,7 @@ impl Search<'_> {
     }
 
     /// Calls `deliver(position, candidates)` with the k nearest of each query, in no order.
-    pub fn run(&self, team: &Team, deliver: impl Fn(usize, &mut [Candidate]) + Sync) -> Result<()> {
+    fn run(&self, team: &Team, goal: Goal, deliver: impl Fn(usize, &mut [Candidate]) + Sync) -> Result<()> {
         let Self { references, queries, k, settings } = *self;
         if k == 0 || k + usize::from(queries.are_members) > references.rows.len() {
             return Err(Error::Invalid(format!(
@@ -134,7 +135,7 @@ impl Search<'_> {
         }
         let index = Index::build(team, references, k, queries.subset.rows.len(), settings)?;
         let order = index.arrange(team, queries)?;
-        index.search(team, &Request { queries, order: &order, k, goal: Goal::Nearest, limits: None }, deliver)
+        index.search(team, &Request { queries, order: &order, k, goal, limits: None }, deliver)
     }
 }
 

@@ -132,6 +132,7 @@ fn naive_by(rows: &[u32], queries: Queries, k: usize, distance: impl Fn(u32, u32
 
 fn found(search: Search, threads: usize) -> Vec<Candidate> {
     let table = on_threads(threads, |team| search.table(team, true));
+    assert!(on_threads(threads, |team| search.table(team, false)).rows == table.rows);
     table.distances.iter().zip(table.rows).map(|(&distance, row)| Candidate::new(distance, row)).collect()
 }
 

@@ -1,6 +1,6 @@
 //! A kd-tree that a whole block of queries walks together, each dropping out where a box is too far.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{Simd, dispatch, prelude::*};
 
 use super::layout::{Layout, Node};
 use super::metric::{self, Column, LANES, Metric};
@@ -10,7 +10,7 @@ use super::survivors::Survivors;
 use super::{Searcher, Settings};
 use crate::error::{Result, collected, filled};
 use crate::parallel::Team;
-use crate::points::{Dense, Points, with_row};
+use crate::points::{Dense, Points, Values};
 use crate::simd::{Aligned, Level};
 
 /// The most rows packed together. It spreads the filter's set-up over enough pairs, and bounds the rows
@@ -24,7 +24,8 @@ const NO_PATCH: u32 = u32::MAX;
 pub trait Patch: Sized + Send + Sync {
     type Scratch;
 
-    fn pack<S: Simd>(simd: S, points: Dense, rows: &[u32]) -> Result<Self>;
+    /// `panels` holds `count` rows of `width` columns, as `metric::panels` makes them.
+    fn pack<S: Simd>(simd: S, panels: Vec<Column>, count: usize, width: usize) -> Result<Self>;
 
     fn scratch(width: usize) -> Result<Self::Scratch>;
 
@@ -93,14 +94,20 @@ impl Block {
         for (&query, row) in lists.queries.iter().zip(self.rows.chunks_exact_mut(self.row_width)) {
             points.read(query, row);
         }
-        for (slot, mut row) in self.rows.chunks_exact(self.row_width).enumerate().take(lists.queries.len()) {
-            if let Some(projection) = projection {
-                lists.pad(slot, projection.apply(simd, row, &mut self.projected));
-                row = &self.projected[..self.width];
+        let mut placed = Dense { values: Values::Double(&self.rows), width: self.row_width };
+        if let Some(projection) = projection {
+            let width = self.projected.len() / SLOTS;
+            let pairs = self.rows.chunks_exact(self.row_width).zip(self.projected.chunks_exact_mut(width));
+            for (slot, (row, projected)) in pairs.enumerate().take(lists.queries.len()) {
+                lists.pad(slot, projection.apply(simd, row, projected));
             }
-            for (column, &value) in self.columns[slot / LANES * self.width..].iter_mut().zip(row) {
-                column[slot % LANES] = value;
-            }
+            placed = Dense { values: Values::Double(&self.projected), width };
+        }
+        let slots: [u32; SLOTS] = std::array::from_fn(|slot| slot as u32);
+        for (slots, columns) in
+            slots[..lists.queries.len()].chunks(LANES).zip(self.columns.chunks_mut(self.width))
+        {
+            metric::transpose(placed, slots, columns);
         }
     }
 }
@@ -145,7 +152,7 @@ impl<'a, P: Patch> Tree<'a, P> {
         let (points, rows) = space.placed();
         let rows = in_order(rows)?;
         let (nodes, width) = (collected(layout.nodes.iter().copied())?, points.width);
-        let mut boxes = filled(nodes.len() * width, [f64::INFINITY, f64::NEG_INFINITY])?;
+        let mut boxes = filled(nodes.len() * width, [0.0; 2])?;
         let mut patch_of = filled(nodes.len(), NO_PATCH)?;
 
         let (mut subtrees, mut upper, mut rest, mut at) = (Vec::new(), Vec::new(), &mut boxes[..], 0);
@@ -162,15 +169,22 @@ impl<'a, P: Patch> Tree<'a, P> {
             (rest, at) = (later, at + count);
         }
         let patches = team.map(subtrees.into_iter(), |(nodes, boxes)| {
+            let rows = &rows[nodes[0].start as usize..nodes[0].end as usize];
             dispatch!(settings.level, simd => {
-                for at in (0..nodes.len()).rev() {
-                    measure(points, &rows, &nodes[at], &mut boxes[at * width..]);
+                let panels = metric::panels(points, rows)?;
+                for (at, node) in nodes.iter().enumerate().rev() {
+                    if node.right == 0 {
+                        let [first, last] = [node.start, node.end].map(|row| ((row - nodes[0].start) as usize).div_ceil(LANES));
+                        measure(simd, &panels[first * width..last * width], &mut boxes[at * width..][..width]);
+                    } else {
+                        enclose_children(node, &mut boxes[at * width..], width);
+                    }
                 }
-                P::pack(simd, points, &rows[nodes[0].start as usize..nodes[0].end as usize])
+                P::pack(simd, panels, rows.len(), width)
             })
         })?;
         for &at in upper.iter().rev() {
-            measure(points, &rows, &nodes[at], &mut boxes[at * width..]);
+            enclose_children(&nodes[at], &mut boxes[at * width..], width);
         }
         let rows = if space.projected.is_some() { in_order(space.rows)? } else { rows };
         Ok(Self {
@@ -187,25 +201,28 @@ impl<'a, P: Patch> Tree<'a, P> {
     }
 }
 
-/// Fills the first box in `boxes` from the node's rows, or from its children's boxes, which follow.
+/// Sets `ranges` to the box around the rows in `panels`.
 #[inline(always)]
-fn measure(points: Dense, rows: &[u32], node: &Node, boxes: &mut [[f64; 2]]) {
-    let widen = |range: &mut [f64; 2], [low, high]: [f64; 2]| {
-        *range = [if low < range[0] { low } else { range[0] }, if high > range[1] { high } else { range[1] }];
-    };
-    let (ours, later) = boxes.split_at_mut(points.width);
-    if node.right == 0 {
-        for &row in &rows[node.start as usize..node.end as usize] {
-            with_row!(points, row, values => for (range, &value) in ours.iter_mut().zip(values) {
-                widen(range, [value.into(); 2]);
-            });
+fn measure<S: Simd>(simd: S, panels: &[Column], ranges: &mut [[f64; 2]]) {
+    let width = ranges.len();
+    for (at, range) in ranges.iter_mut().enumerate() {
+        let [mut low, mut high, ..] = metric::load(simd, &panels[at]);
+        for column in panels[at..].iter().step_by(width) {
+            let [a, b, c, d] = metric::load(simd, column);
+            (low, high) = (low.min(a.min(b).min(c.min(d))), high.max(a.max(b).max(c.max(d))));
         }
-    } else {
-        for child in [0, node.right as usize - 1] {
-            ours.iter_mut()
-                .zip(&later[child * points.width..])
-                .for_each(|(range, &other)| widen(range, other));
-        }
+        *range = [low.reduce_min(), high.reduce_max()];
+    }
+}
+
+/// Sets the first box in `boxes`, which is the node's, to the one around its children's, which follow.
+#[inline(always)]
+fn enclose_children(node: &Node, boxes: &mut [[f64; 2]], width: usize) {
+    let (ours, later) = boxes.split_at_mut(width);
+    for (range, (left, right)) in
+        ours.iter_mut().zip(later.iter().zip(&later[(node.right as usize - 1) * width..]))
+    {
+        *range = [left[0].min(right[0]), left[1].max(right[1])];
     }
 }
 
@@ -227,7 +244,10 @@ impl<'a, P: Patch> Walk<'a, P> {
             row_width: tree.points.width,
             rows: filled(SLOTS * tree.points.width, 0.0)?,
             columns,
-            projected: filled(width.next_multiple_of(8), 0.0)?,
+            projected: filled(
+                if tree.projection.is_some() { SLOTS * width.next_multiple_of(8) } else { 0 },
+                0.0,
+            )?,
         };
         Ok(Self {
             tree,

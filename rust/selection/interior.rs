@@ -1,8 +1,10 @@
-//! Which rows have only their own class among their k nearest: a verdict, with no neighbour lists.
+//! Which rows have enough of their own class among their k nearest: a verdict, with no neighbour lists.
 //!
-//! 1. Nearby rows of the own class give a cheap bound on the k-th distance.
-//! 2. Most rows have no stranger within that bound, which a pruned search shows quickly.
-//! 3. The rest are interior once any k own rows prove closer than the nearest stranger.
+//! At least m of the k nearest are own rows when the m-th own row precedes the (k - m + 1)-th stranger.
+//!
+//! 1. Nearby rows of the own class give a cheap bound on the m-th distance.
+//! 2. Most rows have too few strangers within that bound, which a pruned search shows quickly.
+//! 3. The rest pass once any m own rows prove closer than that stranger.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -18,12 +20,13 @@ const STRANGERS_WORTH_A_BOUND: usize = 2048;
 /// Threads write limits under this many locks, so that they seldom meet.
 const LIMITS_A_LOCK: usize = 16;
 
-/// For each row of the first `judged` of two non-empty `groups`, whether its k nearest are all in its group.
+/// For each row of the first `judged` of two non-empty `groups`, whether `needed` of its k nearest are
+/// in its group. The groups have more than k rows together.
 pub fn interior(
     team: &Team,
     groups: [Subset; 2],
     judged: usize,
-    k: usize,
+    [k, needed]: [usize; 2],
     settings: Settings,
 ) -> Result<Vec<bool>> {
     let queries = groups[..judged].iter().map(|group| group.rows.len()).sum();
@@ -35,7 +38,14 @@ pub fn interior(
     for side in 0..judged {
         let (group, strangers) = (groups[side], groups[1 - side].rows.len());
         let wants_bound = strangers >= STRANGERS_WORTH_A_BOUND && matches!(group.points, Points::Dense(_));
-        judge(team, group, [&indices[side], &indices[1 - side]], k, wants_bound, rest)?;
+        judge(
+            team,
+            group,
+            [&indices[side], &indices[1 - side]],
+            [needed, k - needed + 1],
+            wants_bound,
+            rest,
+        )?;
         rest = &rest[group.rows.len()..];
     }
     Ok(verdicts.into_iter().map(AtomicBool::into_inner).collect())
@@ -45,7 +55,7 @@ fn judge(
     team: &Team,
     group: Subset,
     [own, strangers]: [&Index; 2],
-    k: usize,
+    [k, too_many]: [usize; 2],
     wants_bound: bool,
     verdicts: &[AtomicBool],
 ) -> Result<()> {
@@ -53,10 +63,13 @@ fn judge(
     let order = own.arrange(team, queries)?;
     let all = Request { queries, order: &order, k, goal: Goal::Nearby, limits: None };
     let bounds = if wants_bound { Some(kth(team, own, &all)?) } else { None };
-    let limits =
-        kth(team, strangers, &Request { k: 1, goal: Goal::Nearest, limits: bounds.as_deref(), ..all })?;
+    let limits = kth(
+        team,
+        strangers,
+        &Request { k: too_many, goal: Goal::Nearest, limits: bounds.as_deref(), ..all },
+    )?;
 
-    // A bound of `LAST` admits every stranger, so finding none means that k own rows were closer.
+    // A bound of `LAST` admits every stranger, so finding too few always means that own rows fill the rest.
     let is_clear = |&position: &u32| limits[position as usize] == Candidate::LAST;
     order
         .iter()
@@ -93,17 +106,20 @@ mod tests {
     fn verdicts_equal_those_of_full_neighbour_lists() {
         let cases =
             [(Kind::Normal, 4400, 2), (Kind::Grid, 4400, 8), (Kind::Copies, 900, 3), (Kind::Normal, 6, 20)];
-        for (kind, rows, width) in cases {
+        for ((kind, rows, width), needed) in cases.into_iter().flat_map(|case| [(case, 3), (case, 2)]) {
             let sample = Sample::new(kind, rows, width, 0);
             let (even, odd): (Vec<u32>, Vec<u32>) = sample.all.iter().partition(|&&row| row % 2 == 0);
             let table = naive(sample.dense(), Queries { subset: sample.dense(), are_members: true }, 3);
-            let is_interior =
-                |&row: &u32| table[row as usize * 3..][..3].iter().all(|found| found.row % 2 == row % 2);
+            let is_interior = |&row: &u32| {
+                table[row as usize * 3..][..3].iter().filter(|found| found.row % 2 == row % 2).count()
+                    >= needed
+            };
             let expected: Vec<_> = even.iter().chain(&odd).map(is_interior).collect();
             for subset in [sample.dense(), sample.sparse()] {
                 let groups = [Subset { rows: &even, ..subset }, Subset { rows: &odd, ..subset }];
-                let verdicts =
-                    on_threads(2, |team| interior(team, groups, 2, 3, Settings::new(Metric::Euclidean)));
+                let verdicts = on_threads(2, |team| {
+                    interior(team, groups, 2, [3, needed], Settings::new(Metric::Euclidean))
+                });
                 assert!(verdicts == expected, "{kind:?}");
             }
         }

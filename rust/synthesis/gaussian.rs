@@ -4,9 +4,9 @@
 //! neighbours are such a basis for free. The Cholesky factor costs more, but has fewer rows to combine.
 
 use fearless_simd::{Simd, dispatch};
-use rand::SeedableRng;
+use rand::{Rng, SeedableRng};
 use rand_distr::{Distribution, StandardNormal};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::SplitMix64;
 
 use super::cholesky;
 use super::recipes::{Displacement, Rows};
@@ -110,7 +110,8 @@ impl Gaussians<'_> {
 /// Fills `normals` from the stream of one new row. As the only caller of the sampler, it gets that inlined.
 #[inline(never)]
 fn fill_normals(seed: u64, normals: &mut [f64]) {
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    // Its state is one word, so it starts at no cost. Hashing the seed sets neighbouring rows far apart.
+    let mut rng = SplitMix64::seed_from_u64(SplitMix64::seed_from_u64(seed).next_u64());
     for normal in normals {
         *normal = StandardNormal.sample(&mut rng);
     }

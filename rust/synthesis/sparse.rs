@@ -8,19 +8,7 @@ use crate::points::Sparse;
 
 const ROWS_A_TURN: usize = 256;
 
-/// Calls `store(column, value)` for each non-zero of a new row.
-#[inline(always)]
-fn entries<T: Cell>(matrix: &Sparse<T>, recipe: &Interpolation, row: usize, mut store: impl FnMut(i32, T)) {
-    let (source, neighbor, by) = recipe.parents(row);
-    matrix.merge(source as u32, matrix, neighbor as u32, |column, source, neighbor| {
-        let value = source.toward(neighbor, by);
-        if value != T::default() {
-            store(column, value);
-        }
-    });
-}
-
-/// Counts the non-zeros of each new row.
+/// Counts the columns that either parent of each new row stores.
 pub fn count<T: Cell>(
     team: &Team,
     matrix: Sparse<T>,
@@ -30,7 +18,7 @@ pub fn count<T: Cell>(
     team.map((0..).step_by(ROWS_A_TURN).zip(counts.chunks_mut(ROWS_A_TURN)), |(first, counts)| {
         for (row, count) in (first..).zip(counts) {
             let mut stored = 0;
-            entries(&matrix, &recipe, row, |_, _| stored += 1);
+            matrix.merge(recipe.sources[row], &matrix, recipe.neighbors[row], |_, _, _| stored += 1);
             *count = stored;
         }
         Ok(())
@@ -55,8 +43,9 @@ pub fn write<T: Cell>(
     team.map(turns, |(rows, (columns, values))| {
         let mut at = 0;
         for row in rows {
-            entries(&matrix, &recipe, row, |column, value| {
-                (columns[at], values[at]) = (column, value);
+            let (source, neighbor, by) = recipe.parents(row);
+            matrix.merge(source as u32, &matrix, neighbor as u32, |column, source, neighbor| {
+                (columns[at], values[at]) = (column, source.toward(neighbor, by));
                 at += 1;
             });
         }

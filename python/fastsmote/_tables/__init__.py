@@ -2,16 +2,15 @@
 
 import sys
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from fastsmote._tables.arrays import ArrayTable, NumberTable, has_kernel
 from fastsmote._tables.base import LARGEST_EXACT_INTEGER, Table
-from fastsmote._tables.frames import FrameTable
 from fastsmote._tables.sparse import SparseTable
 from fastsmote._threads import Workers
 
@@ -36,28 +35,32 @@ def read_vector(values: Any, workers: Workers) -> Table:
         return _read_array(values, workers)
     if issparse(values):
         return SparseTable(values, workers)
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(
-        values, pandas.DataFrame | pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray
-    ):
+    if _is_from(values, "pandas", "DataFrame", "Series", "Index", "api.extensions.ExtensionArray"):
         from fastsmote._tables.pandas import read_pandas
 
         return read_pandas(values, workers)
-    if isinstance(values, Sequence) and not isinstance(values, str | bytes):
-        return _read_array(_list_as_array(values), workers, as_list=isinstance(values, list))
-    if (arrow := sys.modules.get("pyarrow")) and isinstance(values, arrow.Array):
-        return FrameTable(
-            nw.from_native(arrow.chunked_array([values]), series_only=True), workers, is_one_chunk=True
-        )
-    frame = nw.from_native(values, allow_series=True, pass_through=True)
-    if isinstance(frame, nw.LazyFrame) or type(values).__module__.startswith("dask."):
+    if _is_from(values, "polars", "DataFrame", "Series"):
+        from fastsmote._tables.polars import PolarsTable
+
+        return PolarsTable(values, workers)
+    if _is_from(values, "pyarrow", "Table", "RecordBatch", "Array", "ChunkedArray"):
+        from fastsmote._tables.arrow import ArrowTable
+
+        return ArrowTable(values, workers)
+    if _is_from(values, "polars", "LazyFrame") or hasattr(values, "__dask_graph__"):
         raise TypeError(
             f"A lazy {type(values).__name__} has no rows to resample. Call its collect() or compute() first, "
             "or for Dask use fastsmote.dask.fit_resample."
         )
-    if isinstance(frame, nw.DataFrame | nw.Series):
-        return FrameTable(frame, workers)
+    if isinstance(values, Sequence) and not isinstance(values, str | bytes):
+        return _read_array(_list_as_array(values), workers, as_list=isinstance(values, list))
     return _read_array(np.asarray(values), workers)
+
+
+def _is_from(values: Any, package: str, *classes: str) -> bool:
+    """Whether `values` has one of the `classes` of an optional package, without importing that."""
+    module = sys.modules.get(package)
+    return module is not None and any(isinstance(values, attrgetter(name)(module)) for name in classes)
 
 
 def _read_array(array: np.ndarray[Any, Any], workers: Workers, as_list: bool = False) -> Table:

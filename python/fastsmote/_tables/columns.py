@@ -1,6 +1,7 @@
 """Tables whose columns each have a type of their own."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import groupby
@@ -70,14 +71,16 @@ class ColumnTable(Table, Generic[Column]):
             numeric = [j for j, column in enumerate(self.columns) if self._is_plain(column)]
         inputs = self.blocks(numeric)
 
-        # Neighbouring columns of one type share an allocation, which gets huge pages and is one pandas block.
+        # Columns of one type share an allocation, which gets huge pages. Each run of them is a pandas block.
+        counts = Counter(block.dtype for block in inputs)
+        room = {dtype: np.empty((count, n_rows), dtype) for dtype, count in counts.items()}
         runs: dict[int, Array] = {}
         outputs: list[Array] = []
         for (_, dtype), run in groupby(
             enumerate(numeric), lambda item: (item[1] - item[0], inputs[item[0]].dtype)
         ):
             members = [j for _, j in run]
-            runs[members[0]] = np.empty((len(members), n_rows), dtype)
+            runs[members[0]], room[dtype] = room[dtype][: len(members)], room[dtype][len(members) :]
             outputs.extend(runs[members[0]])
         for part, span in spans(parts) if inputs else ():
             part.fill(inputs, [output[span, None] for output in outputs], self.workers)

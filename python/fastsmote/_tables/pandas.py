@@ -1,18 +1,21 @@
-"""pandas frames and series. They skip narwhals, which takes neither their index nor repeated names."""
+"""pandas frames and series."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fastsmote._tables.arrays import has_kernel
+from fastsmote._tables.arrays import NumberTable, has_kernel
 from fastsmote._tables.base import Table
 from fastsmote._tables.columns import ColumnTable, Numbers, numbers_as_array
 from fastsmote._tables.sparse import SparseTable
 from fastsmote._threads import Workers
 from fastsmote._types import Array, Positions, Rows, as_index
+
+#: Handling a column on its own takes about as long as copying this many of its rows.
+_ROWS_WORTH_COLUMNS = 20_000
 
 
 def read_pandas(data: Any, workers: Workers) -> Table:
@@ -21,6 +24,8 @@ def read_pandas(data: Any, workers: Workers) -> Table:
         dtype = dtypes.pop() if len(dtypes) == 1 else None
         if isinstance(dtype, pd.SparseDtype) and has_kernel(dtype.subtype) and dtype.fill_value == 0:
             return SparseFrameTable(data, workers)
+        if isinstance(dtype, np.dtype) and has_kernel(dtype) and len(data) <= _ROWS_WORTH_COLUMNS:
+            return UniformFrameTable(data, workers)
     return PandasTable(data, workers)
 
 
@@ -43,7 +48,14 @@ def _as_index(index: Any, n_rows: int) -> Any:
     )
 
 
-class PandasTable(ColumnTable[Any]):
+class _Indexed(Table):
+    _template: Any
+
+    def index_at(self, rows: Positions) -> Any:
+        return self._template.index.take(rows)
+
+
+class PandasTable(_Indexed, ColumnTable[Any]):
     """Each column is a NumPy array or an extension array."""
 
     def __init__(self, data: Any, workers: Workers) -> None:
@@ -55,9 +67,6 @@ class PandasTable(ColumnTable[Any]):
     @staticmethod
     def _unwrap(series: Any) -> Any:
         return np.asarray(series) if isinstance(series.dtype, np.dtype) else getattr(series, "array", series)
-
-    def index_at(self, rows: Positions) -> Any:
-        return self._template.index.take(rows)
 
     def text_columns(self) -> list[int]:
         return [j for j, column in enumerate(self.columns) if _is_text(column)]
@@ -153,15 +162,26 @@ def _join(pieces: Sequence[Any]) -> Any:
     return pd.concat(pieces, axis=1, ignore_index=True, **options)
 
 
-class SparseFrameTable(SparseTable):
+class UniformFrameTable(_Indexed, NumberTable):
+    """A short frame whose columns all have one NumPy type, and so can be one block."""
+
+    def __init__(self, data: Any, workers: Workers) -> None:
+        super().__init__(data.to_numpy(), workers)
+        self._template, self.names = data, data.columns.tolist()
+
+    def with_double_results(self) -> Self:
+        return self
+
+    def deliver(self, index: Any = None) -> Any:
+        return _like(self._template, pd.DataFrame(self.array, _as_index(index, self.n_rows), copy=False))
+
+
+class SparseFrameTable(_Indexed, SparseTable):
     """A frame whose columns are all sparse, of one type and filled with zeros."""
 
     def __init__(self, data: Any, workers: Workers) -> None:
         super().__init__(sparse.csr_matrix(data.sparse.to_coo()), workers)
         self._template, self.names = data, data.columns.tolist()
-
-    def index_at(self, rows: Positions) -> Any:
-        return self._template.index.take(rows)
 
     def deliver(self, index: Any = None) -> Any:
         # `DataFrame.sparse.from_spmatrix` would fill floats with NaN in pandas 3.

@@ -16,7 +16,7 @@ from fastsmote._tables.base import Columns, Table, UnusableColumn
 from fastsmote._threads import Workers
 from fastsmote._types import Array, Matrix, Positions, Rows, as_index
 
-#: The non-zeros of each row of a part, and a function that writes their columns and values.
+#: The entries of each row of a part, and a function that writes their columns and values.
 Pending = tuple[Array, Callable[[Array, Array], None]]
 
 
@@ -77,6 +77,8 @@ class SparseTable(Table):
         table = copy.copy(self)
         table.n_rows = len(starts) - 1
         table.csr = sparse.csr_matrix((values, columns, starts), shape=(table.n_rows, self.n_columns))
+        if not values.all():
+            table.csr.eliminate_zeros()
         return table
 
     def _prepare(self, part: Part) -> Pending:

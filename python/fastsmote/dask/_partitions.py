@@ -13,11 +13,9 @@ from fastsmote._parts import Copies
 from fastsmote._sampler import require_equal_lengths
 from fastsmote._tables import read_table, read_vector
 from fastsmote._target import Target
-from fastsmote._threads import Workers
+from fastsmote._threads import ONE_THREAD, Workers
 from fastsmote._types import Array, Codes, Positions, Rows, as_positions
 from fastsmote.dask._tasks import compute, later
-
-ONE_THREAD = Workers(1)
 
 #: The usual size of a result partition, which is also what a task holds.
 _BLOCK_BYTES = 1 << 26

@@ -64,9 +64,12 @@ class ClusterSearch(Search):
     def _classes_around(self, queries: Positions) -> Codes:
         return self._everywhere(queries).codes
 
-    def interior(self, judged: Collection[int], members: Positions | None = None) -> Mask:
-        """No row is known to be interior: finding out would cost the pass that it is meant to save."""
-        return np.zeros(len(self._job.target), bool)
+    def verdicts(
+        self, judged: Collection[int], needed: int, members: Positions | None = None
+    ) -> tuple[Mask, Mask]:
+        """None: finding them would cost the pass that they are meant to save."""
+        nobody = np.zeros(len(self._job.target), bool)
+        return nobody, nobody
 
     def require_ours(self) -> None:
         if not self.is_ours:

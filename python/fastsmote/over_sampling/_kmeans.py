@@ -16,9 +16,26 @@ from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._plan import Plan
 from fastsmote._points import as_points
-from fastsmote._random import for_sklearn
+from fastsmote._random import for_sklearn, stream
 from fastsmote._types import Floats, Positions
 from fastsmote.over_sampling._smote import Interpolator
+
+
+class _RememberingState(np.random.RandomState):
+    """The same stream, for `MiniBatchKMeans`, which draws every batch by `choice` with one array of weights.
+
+    NumPy checks and sums that array on each call, which takes most of the clustering's time.
+    """
+
+    _weights: Any = None
+
+    def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
+        if p is None or not replace or size is None or not isinstance(a, int):
+            return super().choice(a, size, replace, p)
+        if p is not self._weights:
+            self._weights, self._shares = p, np.cumsum(p, dtype=np.float64)
+            self._shares /= self._shares[-1]
+        return self._shares.searchsorted(self.random_sample(size), side="right")
 
 
 @public("fastsmote.over_sampling")
@@ -96,11 +113,22 @@ class KMeansSMOTE(Interpolator, imblearn.over_sampling.KMeansSMOTE):
         for code, n_new in job.to_grow():
             # With an int seed, clustering again for each class would repeat the same answer.
             if membership is None or not (is_default and isinstance(self.random_state, Integral)):
-                membership = np.asarray(self.kmeans_estimator_.fit_predict(job.whole))
+                membership = self._cluster(job, is_default)
             clusters = self._usable_clusters(job, code, membership, search.k)
             for rows, weight in zip(clusters, self._weights(job, clusters), strict=True):
                 parts.append(self._interpolate(job, search, rows, math.ceil(n_new * weight)))
         return job.extended(parts)
+
+    def _cluster(self, job: Job, is_default: bool) -> Positions:
+        estimator = self.kmeans_estimator_
+        if not is_default:
+            return np.asarray(estimator.fit_predict(job.whole))
+        seed = estimator.random_state
+        estimator.random_state = _RememberingState(stream(seed)._bit_generator)
+        try:
+            return np.asarray(estimator.fit_predict(job.whole))
+        finally:
+            estimator.random_state = seed
 
     def _usable_clusters(self, job: Job, code: int, membership: Positions, k: int) -> list[Positions]:
         """The class's rows in each cluster that has enough of them."""

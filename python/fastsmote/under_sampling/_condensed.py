@@ -6,6 +6,7 @@ from typing import Any
 
 import imblearn.under_sampling
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -71,7 +72,8 @@ class _Condenser(Selector):
             else:
                 added = _misjudged_by(classifier, whole, labels, store, others, self._is_incremental)
             store = np.concatenate([store, added]) if self._is_incremental else store
-            self.estimators_.append(classifier.fit(whole[store], labels[store]))
+            with config_context(assume_finite=True, skip_parameter_validation=is_count):
+                self.estimators_.append(classifier.fit(whole[store], labels[store]))
             return np.concatenate([rows[seeds], added])
 
         return class_by_class(job, choose)

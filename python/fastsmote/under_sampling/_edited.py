@@ -19,13 +19,18 @@ def edit(job: Job, search: Search, kind_sel: str, is_present: Mask) -> Mask:
     codes, members = job.target.codes, None if is_present.all() else is_present.nonzero()[0]
     search.require_rows(n_rows=int(np.count_nonzero(is_present)))
     is_targeted = np.isin(np.arange(len(job.target.counts)), list(job.wanted)).take(codes)
-    is_doubted = is_present & is_targeted & ~search.interior(job.wanted, members)
-    if kind_sel == "mode":
-        doubted = is_doubted.nonzero()[0]
-        is_doubted[doubted] = (
-            commonest(codes, search.in_table(doubted, members), job.workers) != codes[doubted]
+    wants_all = kind_sel == "all"
+    is_kept, is_short = search.verdicts(job.wanted, search.k if wants_all else search.k // 2 + 1, members)
+    # Short of a majority, a class can still lead a vote.
+    rows = np.flatnonzero(is_present & is_targeted & ~is_kept & ~(is_short & wants_all))
+    if len(rows):
+        voters, own = search.in_table(rows, members), codes[rows]
+        is_kept[rows] = (
+            (codes.take(voters) == own[:, None]).all(axis=1)
+            if wants_all
+            else commonest(codes, voters, job.workers) == own
         )
-    return is_present & ~is_doubted
+    return np.where(is_targeted, is_kept, is_present)
 
 
 class _Editor(Selector):

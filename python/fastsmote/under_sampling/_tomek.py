@@ -27,7 +27,7 @@ def linked_rows(job: Job, members: Positions | None = None, is_doubled: Mask | N
     is_outside = present != counts.argmax()
     ends = is_outside.nonzero()[0] if members is None else members[is_outside]
     if len(ends) > _SHARE_WORTH_SCREENING * len(present):
-        ends = ends[~search.interior(set(range(len(counts))) - {int(counts.argmax())}, members)[ends]]
+        ends = ends[~search.verdicts(set(range(len(counts))) - {int(counts.argmax())}, 1, members)[0][ends]]
 
     partners = search.in_table(ends, members)[:, 0].astype(np.int64)
     crosses = target.codes[partners] != target.codes[ends]
