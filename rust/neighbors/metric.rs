@@ -42,9 +42,15 @@ pub fn store<S: Simd>(lanes: Lanes<S>, out: &mut [f64; LANES]) {
 
 /// Writes up to 32 `rows` into `columns`, with copies of the last in the lanes beyond them.
 #[inline(always)]
-pub fn transpose(points: Dense, rows: &[u32], columns: &mut [Column]) {
+pub fn transpose<S: Simd>(simd: S, points: Dense, rows: &[u32], columns: &mut [Column]) {
     #[inline(always)]
-    fn of<T: Copy + Into<f64>>(values: &[T], width: usize, rows: &[u32], columns: &mut [Column]) {
+    fn of<S: Simd, T: Copy + Into<f64>>(
+        simd: S,
+        values: &[T],
+        width: usize,
+        rows: &[u32],
+        columns: &mut [Column],
+    ) {
         // Eight rows at a time, so that each cache line of a column is written once.
         for part in 0..LANES / 8 {
             let row = |at: usize| {
@@ -52,24 +58,23 @@ pub fn transpose(points: Dense, rows: &[u32], columns: &mut [Column]) {
             };
             let eight = [row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7)];
             for (at, column) in columns.iter_mut().enumerate() {
-                for (lane, row) in eight.iter().enumerate() {
-                    column[8 * part + lane] = row[at].into();
-                }
+                f64x8::from_fn(simd, |lane| eight[lane][at].into())
+                    .store_array(&mut column.as_chunks_mut().0[part]);
             }
         }
     }
     match points.values {
-        Values::Single(values) => of(values, points.width, rows, columns),
-        Values::Double(values) => of(values, points.width, rows, columns),
+        Values::Single(values) => of(simd, values, points.width, rows, columns),
+        Values::Double(values) => of(simd, values, points.width, rows, columns),
     }
 }
 
 /// `rows` in panels of 32, each of them column by column.
 #[inline(always)]
-pub fn panels(points: Dense, rows: &[u32]) -> Result<Vec<Column>> {
+pub fn panels<S: Simd>(simd: S, points: Dense, rows: &[u32]) -> Result<Vec<Column>> {
     let mut columns = filled(rows.len().div_ceil(LANES) * points.width, Aligned([0.0; LANES]))?;
     for (panel, rows) in columns.chunks_exact_mut(points.width).zip(rows.chunks(LANES)) {
-        transpose(points, rows, panel);
+        transpose(simd, points, rows, panel);
     }
     Ok(columns)
 }

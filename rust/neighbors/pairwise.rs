@@ -79,7 +79,8 @@ fn reduce(
     team.expect(queries.rows.len());
     match (references.points, queries.points) {
         (Points::Dense(points), Points::Dense(others)) => {
-            let (packed, width) = (metric::panels(points, references.rows)?, points.width);
+            let (packed, width) =
+                (dispatch!(level, simd => metric::panels(simd, points, references.rows))?, points.width);
             let scratch =
                 || Ok((filled(QUERIES_A_TURN * width, 0.0)?, filled(QUERIES_A_TURN * padded, 0.0)?, vec![]));
             team.share(turns, scratch, |(rows, squares, spare), (first, results)| {

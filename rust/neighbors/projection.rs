@@ -56,7 +56,7 @@ impl Projection {
         let (count, width) = (rows.len(), points.width);
         let affordable = (count * queries / 500_000).min(count * queries / (count + queries) / 100);
         let most = MOST_AXES.min(affordable).min((width as f64 * MOST_KEPT_SHARE) as usize);
-        if most < 4 {
+        if most < 4 || queries < 500 * PROBES {
             return Ok(None);
         }
         let size = (HELD_OUT + (4 * most).max(128)).min(count);

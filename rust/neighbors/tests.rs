@@ -200,12 +200,12 @@ fn single_precision_rows_are_measured_in_double() {
 
 #[test]
 fn a_projection_is_found_only_where_few_dimensions_matter() {
-    let (latent, noise) = (Sample::new(Kind::Normal, 2500, 4, 0), Sample::new(Kind::Normal, 2500, 30, 1));
+    let (latent, noise) = (Sample::new(Kind::Normal, 3200, 4, 0), Sample::new(Kind::Normal, 3200, 30, 1));
     let mixed = |(at, noise): (usize, &f64)| latent.double[at / 30 * 4 + at % 30 % 4] + noise * 0.01 + 1e6;
     let thin = Sample::from_values(noise.double.iter().enumerate().map(mixed).collect(), 30);
     let axes = |sample: &Sample| {
         let points = Dense { values: Values::Double(&sample.double), width: 30 };
-        on_threads(2, |team| Projection::find(team, points, &sample.all, 2500, Level::new()))
+        on_threads(2, |team| Projection::find(team, points, &sample.all, 3200, Level::new()))
             .map(|found| found.axes)
     };
     assert_eq!((axes(&thin), axes(&noise)), (Some(4), None));

@@ -107,7 +107,7 @@ impl Block {
         for (slots, columns) in
             slots[..lists.queries.len()].chunks(LANES).zip(self.columns.chunks_mut(self.width))
         {
-            metric::transpose(placed, slots, columns);
+            metric::transpose(simd, placed, slots, columns);
         }
     }
 }
@@ -171,7 +171,7 @@ impl<'a, P: Patch> Tree<'a, P> {
         let patches = team.map(subtrees.into_iter(), |(nodes, boxes)| {
             let rows = &rows[nodes[0].start as usize..nodes[0].end as usize];
             dispatch!(settings.level, simd => {
-                let panels = metric::panels(points, rows)?;
+                let panels = metric::panels(simd, points, rows)?;
                 for (at, node) in nodes.iter().enumerate().rev() {
                     if node.right == 0 {
                         let [first, last] = [node.start, node.end].map(|row| ((row - nodes[0].start) as usize).div_ceil(LANES));
