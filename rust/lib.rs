@@ -11,3 +11,4 @@ pub mod selection;
 pub mod simd;
 pub mod svm;
 pub mod synthesis;
+pub mod twister;

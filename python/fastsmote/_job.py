@@ -12,21 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from fastsmote._parts import Copies, Part, slices
+from fastsmote._parts import Copies, Part
 from fastsmote._plan import Plan
 from fastsmote._random import Draws, Method
 from fastsmote._search import Search
 from fastsmote._tables import Table
 from fastsmote._target import Target
 from fastsmote._threads import Workers
-from fastsmote._types import Array, Matrix, Positions, as_index
+from fastsmote._types import Array, Matrix, Positions
 
 #: Numbers between two saved states of a lazy draw. A state is 2.5 KB, so they take 2% of the numbers' room.
 _NUMBERS_A_BLOCK = 1 << 14
 #: Up to 64 MB, holding random numbers is better than drawing them twice.
 _FEW_NUMBERS = 1 << 23
-#: NumPy does not see Ctrl-C during a draw, so none may take much over 50 ms.
-_ROWS_A_TURN = 1 << 22
 
 
 @dataclass
@@ -58,12 +56,7 @@ class Job:
 
     def draw(self, rng: np.random.RandomState, count: int, method: Method, *earlier: Any) -> Array | Draws:
         """`method(rng, rows, *earlier)` for `count` new rows. Blocks of rows must give the same numbers."""
-        if count <= _ROWS_A_TURN:
-            return method(rng, range(count), *earlier)
-        drawn = np.empty(count, method(rng, range(0), *(draws[:0] for draws in earlier)).dtype)
-        for rows in slices(count, 1, _ROWS_A_TURN):
-            drawn[as_index(rows)] = method(rng, rows, *(draws[as_index(rows)] for draws in earlier))
-        return drawn
+        return method(rng, range(count), *earlier)
 
     def draw_lazily(
         self, rng: np.random.RandomState, count: int, method: Method, width: int, is_last: bool

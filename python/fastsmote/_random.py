@@ -10,10 +10,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
+from fastsmote import _fastsmote
+from fastsmote._threads import ONE_THREAD
 from fastsmote._types import Array, Positions, as_index
 
 #: `method(rng, rows, *earlier)` draws an item for each of a range of new rows, given their earlier draws.
 Method = Callable[..., Array]
+
+#: Copying the state out and back takes as long as NumPy needs for about this many.
+_DRAWS_WORTH_RUST = 16_000
 
 _local = threading.local()
 
@@ -43,11 +48,35 @@ def brief_stream(random_state: Any) -> np.random.RandomState:
 
 
 def integers(bound: int) -> Method:
-    return lambda rng, rows: rng.randint(0, bound, len(rows), dtype=np.int64)
+    def draw(rng: np.random.RandomState, rows: range) -> Array:
+        drawn = _in_rust(rng, len(rows), np.int64, int(bound) - 1) if 1 < bound <= 2**32 else None
+        return rng.randint(0, bound, len(rows), dtype=np.int64) if drawn is None else drawn
+
+    return draw
 
 
 def uniforms(rng: np.random.RandomState, rows: range) -> Array:
-    return rng.random_sample(len(rows))
+    drawn = _in_rust(rng, len(rows), np.float64)
+    return rng.random_sample(len(rows)) if drawn is None else drawn
+
+
+def permutation(rng: np.random.RandomState, count: int) -> Positions:
+    drawn = _in_rust(rng, count, np.int64) if count < 2**32 else None
+    return rng.permutation(count) if drawn is None else drawn
+
+
+def _in_rust(rng: np.random.RandomState, count: int, dtype: type, largest: int | None = None) -> Array | None:
+    """The numbers that NumPy would draw, but sooner, if they are many and from its usual generator."""
+    bits = rng._bit_generator
+    if count < _DRAWS_WORTH_RUST or type(bits) is not np.random.MT19937:
+        return None
+    drawn: Array = np.empty(count, dtype)
+    with bits.lock:
+        state = bits.state
+        inner = state["state"]
+        inner["pos"] = _fastsmote.continue_twister(inner["key"], inner["pos"], drawn, largest, ONE_THREAD)
+        bits.state = state
+    return drawn
 
 
 class Draws:

@@ -8,6 +8,7 @@ mod levels;
 mod neighbors;
 mod points;
 mod svm;
+mod twister;
 mod views;
 mod writing;
 
@@ -19,5 +20,6 @@ fn _fastsmote(module: &Bound<'_, PyModule>) -> PyResult<()> {
     levels::register(module)?;
     neighbors::register(module)?;
     svm::register(module)?;
+    twister::register(module)?;
     writing::register(module)
 }

@@ -9,7 +9,7 @@ from fastsmote._docs import public
 from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._plan import Plan
-from fastsmote._random import Method, stream, uniforms
+from fastsmote._random import Method, integers, stream, uniforms
 from fastsmote._types import Floats, Positions
 from fastsmote.over_sampling._smote import Interpolator, between
 
@@ -88,7 +88,7 @@ def _picks(ends: Positions, k: int) -> Method:
 
     def draw(rng: np.random.RandomState, rows: range) -> Positions:
         counts = np.diff(ends.clip(rows.start, rows.stop), prepend=rows.start)
-        return np.repeat(np.arange(len(ends)) * k, counts) + rng.randint(0, k, len(rows))
+        return np.repeat(np.arange(len(ends)) * k, counts) + integers(k)(rng, rows)
 
     return draw
 

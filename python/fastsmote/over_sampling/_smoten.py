@@ -15,7 +15,7 @@ from fastsmote._levels import Levels
 from fastsmote._parameters import constraints
 from fastsmote._parts import Category, Votes
 from fastsmote._plan import Plan
-from fastsmote._random import brief_stream
+from fastsmote._random import brief_stream, integers
 from fastsmote._sampler import warn
 from fastsmote._search import Search, commonest
 from fastsmote._tables import Table
@@ -91,7 +91,7 @@ class SMOTEN(SMOTE, imblearn.over_sampling.SMOTEN):
         parts = []
         for code, n_new in job.to_grow():
             rows = job.target.rows_of(code)
-            draws = brief_stream(self.random_state).randint(0, len(rows), n_new)
+            draws = integers(len(rows))(brief_stream(self.random_state), range(n_new))
             is_drawn = np.bincount(draws, minlength=len(rows)) > 0
             seeds, places = is_drawn.nonzero()[0], (is_drawn.cumsum() - 1).take(draws)
             codes = [levels.codes[rows] for levels in columns]

@@ -16,7 +16,7 @@ from fastsmote._levels import Levels
 from fastsmote._parameters import constraints
 from fastsmote._parts import Category, Interpolations, Part
 from fastsmote._plan import Plan
-from fastsmote._random import brief_stream
+from fastsmote._random import brief_stream, permutation
 from fastsmote._search import Search
 from fastsmote._tables import Table
 from fastsmote._types import Array, Codes, Floats, Positions
@@ -129,7 +129,7 @@ class SMOTENC(SMOTE, imblearn.over_sampling.SMOTENC):
             repeats = np.bincount(places, minlength=len(voters))
             for j, (starts, tied) in enumerate(leaders):
                 winners[:, j] = _fastsmote.break_ties(
-                    starts, tied, places, rng.permutation(repeats @ np.diff(starts))
+                    starts, tied, places, permutation(rng, int(repeats @ np.diff(starts)))
                 )
             return winners
 

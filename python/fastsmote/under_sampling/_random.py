@@ -8,7 +8,7 @@ import numpy as np
 from fastsmote._docs import public
 from fastsmote._job import Job
 from fastsmote._parameters import constraints
-from fastsmote._random import brief_stream
+from fastsmote._random import brief_stream, integers, permutation
 from fastsmote._sampler import Selector, class_by_class
 from fastsmote._tables import Table
 from fastsmote._types import Positions
@@ -69,5 +69,5 @@ class RandomUnderSampler(Selector, imblearn.under_sampling.RandomUnderSampler):
 
 
 def draw_ranks(rng: np.random.RandomState, size: int, count: int, replacement: bool) -> Positions:
-    # Without replacement the draw is a view of a whole permutation, which the copy sets free.
-    return rng.choice(size, count, replacement).copy()
+    # The copy sets the rest of the permutation free.
+    return integers(size)(rng, range(count)) if replacement else permutation(rng, size)[:count].copy()

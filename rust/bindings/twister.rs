@@ -1,0 +1,40 @@
+//! The binding of `twister`.
+
+use numpy::PyReadwriteArray1;
+use pyo3::prelude::*;
+
+use super::call::Workers;
+use crate::error::Error;
+use crate::twister::Twister;
+
+/// Fills `out` from the MT19937 state (`key`, `used`), advances `key`, and returns the new `used`.
+///
+/// Floats get uniforms. Integers get values up to `largest`, or without it a permutation.
+#[pyfunction]
+fn continue_twister(
+    py: Python,
+    mut key: PyReadwriteArray1<u32>,
+    used: usize,
+    out: Bound<PyAny>,
+    largest: Option<u32>,
+    workers: Workers,
+) -> PyResult<usize> {
+    let key = key.as_slice_mut()?.try_into().map_err(|_| Error::Invalid("A key has 624 words.".into()))?;
+    let (mut twister, nanos) = (Twister { key, used }, out.len()? as f64);
+    if let Ok(mut out) = out.extract::<PyReadwriteArray1<f64>>() {
+        let out = out.as_slice_mut()?;
+        workers.run(py, nanos, |team| twister.uniforms(team, out))?;
+    } else {
+        let mut out: PyReadwriteArray1<i64> = out.extract()?;
+        let out = out.as_slice_mut()?;
+        workers.run(py, nanos, |team| match largest {
+            Some(largest) => twister.integers(team, largest, out),
+            None => twister.permutation(team, out),
+        })?;
+    }
+    Ok(twister.used)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(continue_twister, module)?)
+}
