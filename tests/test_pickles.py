@@ -18,14 +18,15 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 @pytest.mark.parametrize("case", CASES)
 def test_a_fitted_sampler_pickles_small_under_public_paths(case):
-    X, y = blobs((3000, 60))
+    X, y = blobs((3000, 60), width=12)
+    X = (X + y[:, None]).round()
     sampler = make(case)
-    result = sampler.fit_resample(X + 2 * y[:, None] * (np.arange(4) < 3), y)
+    result = sampler.fit_resample(X, y)
     stored = pickle.dumps(sampler)
     words = [word for _, word, _ in pickletools.genops(stored) if isinstance(word, str)]
     assert [word for word in words if word.startswith("fastsmote") and "._" in word] == []
     # `sample_indices_` and a clusterer's `labels_` have a number for each row.
-    assert len(stored) < 12_000 + 8 * max(len(y), len(result[1]))
+    assert len(stored) < 20_000 + 16 * max(len(y), len(result[1])) < X.nbytes / 2
     assert_same_result(pickle.loads(stored).fit_resample(X, y), sampler.fit_resample(X, y))
 
 

@@ -32,7 +32,6 @@ NUMBERS = {
 }
 OTHERS = {
     "text": pa.array(WORDS),
-    "text views": pa.array(WORDS, pa.string_view()),
     "category": pa.array(WORDS).dictionary_encode(),
     "text with gaps": pa.array([word if word != "red" else None for word in WORDS]),
     "date": pa.array([datetime.date(2020, 1, 1) + datetime.timedelta(int(day)) for day in WHOLE]),
@@ -140,6 +139,14 @@ def test_any_column_can_be_a_category(case, container):
         expected = make(case, categorical_features=[0]).fit_resample(clean, Y)[0][:, 0]
         assert schema(result) == schema(table), kind
         assert [levels.index(value) for value in first_column(result)] == expected.tolist(), kind
+
+
+@pytest.mark.parametrize("case", ["ROS", "RUS", "SMOTEN", "SMOTENC"])
+def test_arrow_text_views(case):
+    table = pa.table({"x": X[:, 0], "word": pa.array(WORDS, pa.string_view())})
+    result = make(case).fit_resample(table, Y)[0]
+    assert result.schema == table.schema
+    assert result.to_pydict() == make(case).fit_resample(pa.table(table.to_pydict()), Y)[0].to_pydict()
 
 
 def test_a_polars_enum_is_a_category():

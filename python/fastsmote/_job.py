@@ -23,8 +23,8 @@ from fastsmote._types import Array, Matrix, Positions
 
 #: Numbers between two saved states of a lazy draw. A state is 2.5 KB, so they take 2% of the numbers' room.
 _NUMBERS_A_BLOCK = 1 << 14
-#: Up to 64 MB, holding random numbers is better than drawing them twice.
-_FEW_NUMBERS = 1 << 23
+#: Up to 4 MB, holding random numbers is better than drawing them twice.
+_FEW_NUMBERS = 1 << 19
 
 
 @dataclass
