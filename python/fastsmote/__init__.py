@@ -5,6 +5,7 @@ from typing import Any
 
 from imblearn import FunctionSampler, show_versions
 
+from fastsmote._classifier import ResampledClassifier
 from fastsmote._fastsmote import __version__
 from fastsmote._patch import patch_imblearn, unpatch_imblearn
 from fastsmote._plan import Plan
@@ -12,6 +13,7 @@ from fastsmote._threads import show_progress
 from fastsmote.combine import SMOTEENN, SMOTETomek
 from fastsmote.over_sampling import (
     ADASYN,
+    CVSMOTE,
     MGS,
     SMOTE,
     SMOTEN,
@@ -38,6 +40,7 @@ from fastsmote.under_sampling import (
 
 __all__ = [
     "ADASYN",
+    "CVSMOTE",
     "MGS",
     "SMOTE",
     "SMOTEENN",
@@ -60,6 +63,7 @@ __all__ = [
     "RandomOverSampler",
     "RandomUnderSampler",
     "RepeatedEditedNearestNeighbours",
+    "ResampledClassifier",
     "SMOTETomek",
     "TomekLinks",
     "__version__",

@@ -2,6 +2,7 @@
 
 from fastsmote.over_sampling._adasyn import ADASYN
 from fastsmote.over_sampling._borderline import BorderlineSMOTE
+from fastsmote.over_sampling._cv import CVSMOTE
 from fastsmote.over_sampling._kmeans import KMeansSMOTE
 from fastsmote.over_sampling._mgs import MGS, MultivariateGaussianSMOTE
 from fastsmote.over_sampling._random import RandomOverSampler
@@ -12,6 +13,7 @@ from fastsmote.over_sampling._svm import SVMSMOTE
 
 __all__ = [
     "ADASYN",
+    "CVSMOTE",
     "MGS",
     "SMOTE",
     "SMOTEN",
