@@ -1,0 +1,78 @@
+"""The outer folds, which all strategies share, and the inner ones that tune within them."""
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, TimeSeriesSplit, check_cv
+
+from fastsmote._target import Target
+from fastsmote._types import Array, Positions
+
+Split = tuple[Positions, Positions]
+
+_INNER_FOLDS = 5
+
+
+class Folds:
+    """Makes splits as positions in the rows that are split."""
+
+    def __init__(self, cv: Any, target: Target, groups: Any) -> None:
+        self._codes, self._n_classes = target.codes, len(target.classes)
+        self._groups = None if groups is None else np.asarray(groups)
+        if self._groups is not None and self._groups.shape != (len(target),):
+            raise ValueError(f"groups has shape {self._groups.shape}, but X has {len(target)} rows.")
+        if isinstance(cv, Integral) and (n_rows := target.counts.min()) < cv:
+            raise ValueError(
+                f"cv={cv} needs a row of each class in each fold, but {target.name(target.minority())} has "
+                f"{n_rows}. Lower cv, or drop the class."
+            )
+        self._cv = cv if isinstance(cv, Integral) else check_cv(cv)
+
+    def outer(self, n_repeats: int, seed: int) -> list[Split]:
+        rows, rng = np.arange(len(self._codes)), np.random.RandomState(seed)
+        if isinstance(self._cv, Integral):
+            splitters = [self._stratified(int(self._cv), rng)] * n_repeats
+        else:
+            splitters = [self._cv]
+        splits = [split for splitter in splitters for split in self._split(splitter, rows)]
+        usable = self._usable(splits, rows)
+        if len(usable) < 2:
+            raise ValueError(
+                f"A comparison needs 2 folds with every class in both their training and test rows, but cv "
+                f"gave {len(usable)} such of {len(splits)}. Use fewer or larger folds."
+            )
+        if len(usable) < len(splits):
+            message = f"Left out {len(splits) - len(usable)} of {len(splits)} folds, which lack a class."
+            warnings.warn(message, stacklevel=3)
+        return usable
+
+    def inner(self, rows: Positions, seed: int) -> list[Split]:
+        """Folds of `rows` that respect time or groups if the outer ones do."""
+        if isinstance(self._cv, TimeSeriesSplit):
+            splitter = TimeSeriesSplit(_INNER_FOLDS, gap=self._cv.gap)
+        else:
+            most = [_INNER_FOLDS, np.bincount(self._codes[rows]).min()]
+            most += [] if self._groups is None else [len(np.unique(self._groups[rows]))]
+            splitter = self._stratified(max(2, min(most)), seed)
+        if not (usable := self._usable(self._split(splitter, rows), rows)):
+            raise ValueError("No inner fold has every class in both its training and test rows.")
+        return usable
+
+    def _stratified(self, n_folds: int, random_state: Any) -> Any:
+        kind = StratifiedKFold if self._groups is None else StratifiedGroupKFold
+        return kind(n_folds, shuffle=True, random_state=random_state)
+
+    def _split(self, splitter: Any, rows: Positions) -> list[Split]:
+        places, groups = np.arange(len(rows)), None if self._groups is None else self._groups[rows]
+        splits = splitter.split(places[:, None], self._codes[rows], groups)
+        return [(places[train], places[test]) for train, test in splits]
+
+    def _usable(self, splits: list[Split], rows: Positions) -> list[Split]:
+        codes: Array = self._codes[rows]
+        return [
+            split
+            for split in splits
+            if all(np.bincount(codes[side], minlength=self._n_classes).all() for side in split)
+        ]
