@@ -214,6 +214,17 @@ def test_routed_weights_may_have_an_alias_or_be_declined():
         assert declined.fit(X, y, weights).estimator_.weights_ is None
 
 
+def test_routing_hands_over_weights_unless_the_wrapper_declines():
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = ResampledClassifier(SMOTE(random_state=0), Recorder())
+        scale = StandardScaler().set_fit_request(sample_weight=True)
+        assert (
+            make_pipeline(scale, model).fit(X, y, sample_weight=weights)[-1].estimator_.weights_ is not None
+        )
+        model.set_fit_request(sample_weight=False)
+        assert make_pipeline(scale, model).fit(X, y, sample_weight=weights)[-1].estimator_.weights_ is None
+
+
 def test_it_pickles_under_the_package():
     model = ResampledClassifier(TomekLinks(), LogisticRegression()).fit(X, y)
     stored = pickle.dumps(model)

@@ -26,7 +26,6 @@ from fastsmote._threads import workers
 from fastsmote._types import Array, Floats, Positions
 from fastsmote.neighbors import NearestNeighbors
 
-
 Method = TypeVar("Method")
 
 

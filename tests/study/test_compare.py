@@ -108,10 +108,22 @@ def test_no_dependence_on_n_jobs():
 def test_a_strategy_that_cannot_run_is_reported_while_the_others_finish():
     strategies = [SMOTE(k_neighbors=200), "class_weight", "ros"]
     result = compare(estimator=KNeighborsClassifier(), strategies=strategies)
-    assert "k_neighbors=200 needs 201 rows" in result.failures["SMOTE(k_neighbors=200)"]
+    assert "k_neighbors=200 needs 201 rows" in result.failures["SMOTE"]
     assert "takes no sample_weight" in result.failures["class_weight"]
     assert result.summary["roc_auc"].notna().tolist() == [True, False, False, True]
     assert "class_weight could not run" in repr(result)
+
+
+def test_samplers_are_labelled_by_class_and_by_parameters_where_needed():
+    class Plain:
+        def fit_resample(self, X, y):
+            return X.to_numpy(), y
+
+    result = compare(
+        pd.DataFrame(X, columns=list("abcde")), strategies=[SMOTE(), SMOTE(k_neighbors=2), Plain()]
+    )
+    assert result.summary.index.tolist() == ["none", "SMOTE()", "SMOTE(k_neighbors=2)", "Plain"]
+    assert result.failures == result.warnings == {}
 
 
 def test_warnings_are_kept_once_for_each_strategy():
@@ -192,6 +204,7 @@ def test_categorical_columns(library):
     result = compare(frame, strategies=["smote", "mgs", "ros", "nearmiss1"])
     assert result.summary["roc_auc"].drop("nearmiss1").min() > 0.95
     assert "'kind'" in result.failures["nearmiss1"]
+    assert compare(frame[["kind"]]).summary["roc_auc"]["smote"] > 0.95
     own = make_pipeline(make_column_transformer((OneHotEncoder(), ["kind"])), LogisticRegression())
     assert compare(frame, estimator=own).summary["roc_auc"].min() > 0.95
 
@@ -215,6 +228,7 @@ def test_the_progress_bar_counts_trials(capsys):
     [
         ({"strategies": ["smoat"]}, "'smoat' is not a strategy.*smote"),
         ({"strategies": [SMOTE]}, "not a strategy"),
+        ({"strategies": [SMOTE(), SMOTE()]}, "Two strategies"),
         ({"strategies": {"none": "smote"}}, "kept for no rebalancing"),
         ({"estimator": LinearRegression()}, "must be a scikit-learn classifier"),
         ({"tune_depth": True}, "forest or tree, but the estimator is LogisticRegression"),

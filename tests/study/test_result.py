@@ -38,6 +38,10 @@ def test_a_clear_small_gain_beats_a_doubtful_large_one():
     assert comparison({"noisy": 0.05 + 0.1 * WOBBLE, "sure": 0.01 + 0.001 * WOBBLE}).best == "sure"
 
 
+def test_a_certain_but_negligible_gain_does_not_count():
+    assert comparison({"a": 0.0004}).verdict == "Use no rebalancing: nothing clearly beats it on auc."
+
+
 def test_more_strategies_need_more_evidence():
     marginal = {"a": 0.016 + 0.01 * WOBBLE}
     assert comparison(marginal).best == "a"

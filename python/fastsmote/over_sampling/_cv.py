@@ -147,7 +147,7 @@ class CVSMOTE(Sampler, BaseOverSampler):
         alive = np.arange(len(grid))
         stages = np.array_split(np.arange(len(folds)), len(folds) if self.search == "halving" else 1)
         divisor = max(2, (len(grid) / _FINALISTS) ** (1 / max(1, len(stages) - 1)))
-        with Parallel(job.workers.threads) as parallel:
+        with Parallel(min(job.workers.threads, scores.size)) as parallel:
             for stage in stages if job.to_grow() else ():
                 trials = list(product([folds[i] for i in stage], grid[alive].tolist()))
                 found = _run(parallel, judge, job, trials, seed)

@@ -50,7 +50,7 @@ def compare_strategies(
     Parameters
     ----------
     X : array, sparse matrix or data frame
-        Text and category columns are one-hot encoded after resampling. With them, "smote" is SMOTENC.
+        Text and category columns are one-hot encoded after resampling. "smote" is then SMOTENC or SMOTEN.
     y : array-like
     estimator : classifier, default=None
         None is a random forest of 100 trees. A `Pipeline` gets a data frame as a pandas one, not encoded.
@@ -103,7 +103,7 @@ def compare_strategies(
         require_depth(estimator)
     table, target = read(X, y, team)
     features, folds = Features.of(table), Folds(cv, target, groups)
-    chosen = resolve(strategies, is_mixed=bool(features.categories))
+    chosen = resolve(strategies, features)
     scorers = _scorers(scoring, estimator, target)
     protocol = Protocol(features, target.labels(), folds, estimator, scorers, tune_depth, team.threads > 1)
 
@@ -112,7 +112,7 @@ def compare_strategies(
     # Strategies share a fold's seed, which takes some of the classifier's noise out of their differences.
     seeds = [draw_seed(rng) for _ in splits]
     trials = list(product(range(len(splits)), chosen))
-    outcomes = Parallel(team.threads, return_as="generator")(
+    outcomes = Parallel(min(team.threads, len(trials)), return_as="generator")(
         delayed(protocol.run)(chosen[label], *splits[fold], seeds[fold]) for fold, label in trials
     )
 

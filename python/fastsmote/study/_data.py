@@ -77,8 +77,11 @@ def _as_categorical(table: Table, column: int) -> Any:
 
 def as_matrices(train: Any, test: Any) -> tuple[Matrix, Matrix]:
     """Both sets of rows as plain numbers, with categories one-hot."""
-    if not isinstance(train, pd.DataFrame):
+    if not isinstance(test, pd.DataFrame):
         return train, test
+    if not isinstance(train, pd.DataFrame):
+        # A user's sampler may answer a frame with an array.
+        train = pd.DataFrame(train, columns=test.columns).astype(test.dtypes)
     numbers = [side.select_dtypes(exclude="category").to_numpy(float) for side in (train, test)]
     codes = [
         np.transpose([column.cat.codes for _, column in side.select_dtypes("category").items()])

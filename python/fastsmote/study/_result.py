@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 #: The chance that an interval misses the true difference.
 _RISK = 0.05
+#: On many rows a gain can be certain and still not show in three decimals.
+_LEAST_GAIN = 0.001
 _TEXT_WIDTH = 100
 
 
@@ -36,8 +38,8 @@ class Comparison:
         on any fold has NaN.
     verdict : str
     best : str
-        "none", unless a strategy clearly beats it on the first score: its interval stays above 0 when
-        widened for the number of strategies tried. Of several, the one with the highest mean.
+        "none", unless a strategy clearly beats it on the first score: it gains 0.001 or more, and its
+        interval stays above 0 when widened for the number of strategies. Of several, the highest mean wins.
     scores : DataFrame
         A row for each strategy and fold, with `strategy`, `fold`, the scores and `time`. Where they were
         tuned, also `k`, and `max_depth`, which is infinite for no limit.
@@ -100,11 +102,11 @@ class Comparison:
         error = gains.std() * (1 / n_folds + self.test_to_train) ** 0.5
         return gains.mean(), error * float(stats.t.isf(risk / 2, n_folds - 1))
 
-    def _winner(self, name: str) -> str:
+    def _winner(self, name: str, shares_risk: bool = True) -> str:
         # Among many strategies one often looks good by chance, so they share the risk (Bonferroni).
-        n_rivals = max(1, len(self.summary) - len(self.failures) - 1)
+        n_rivals = max(1, len(self.summary) - len(self.failures) - 1) if shares_risk else 1
         gain, margin = self._gains(name, _RISK / n_rivals)
-        clear = gain[gain > margin]
+        clear = gain[(gain > margin) & (gain >= _LEAST_GAIN)]
         return str(clear.idxmax()) if len(clear) else BASELINE
 
     @property
@@ -116,8 +118,7 @@ class Comparison:
         first, best = self.score_names[0], self.best
         if best == BASELINE:
             sentences = [f"Use no rebalancing: nothing clearly beats it on {first}."]
-            if (self.summary[f"{first}_diff_low"] > 0).any():
-                closest = str(self.summary[f"{first}_diff_low"].idxmax())
+            if (closest := self._winner(first, shares_risk=False)) != BASELINE:
                 sentences.append(
                     f"{closest} {self._effect(closest, first)}, which could be luck among so many strategies."
                 )
@@ -164,7 +165,7 @@ class Comparison:
             for name in self.score_names:
                 gain, low, high = (row[f"{name}_diff{end}"] for end in ("", "_low", "_high"))
                 cells.append(f"{row[name]:.3f} ± {row[f'{name}_std']:.3f}")
-                cells.append("" if label == BASELINE else f"{gain:+.3f} [{low:+.3f}, {high:+.3f}]")
+                cells.append("" if label == BASELINE else f"{gain:+z.3f} [{low:+z.3f}, {high:+z.3f}]")
             rows[label] = [*cells, f"{row['time']:.2f} s"]
         headers = [header for name in self.score_names for header in (name, "vs none")]
         return pd.DataFrame(list(rows.values()), list(rows), [*headers, "time"])

@@ -91,7 +91,7 @@ class _Prepared:
         self._y, self._y_test, self.best_k = protocol.labels[train], protocol.labels[test], None
 
         if strategy.sampler is not None:
-            sampler = repeatable(strategy.sampler, seed, protocol.one_thread)
+            sampler = repeatable(strategy.sampler, seed, one_thread=True)
             if strategy.is_tuned:
                 scorer, folds = next(iter(protocol.scorers.values())), protocol.folds.inner(train, seed)
                 sampler.set_params(estimator=self._estimator, scoring=scorer, cv=folds)
