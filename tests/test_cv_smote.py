@@ -1,3 +1,4 @@
+import multiprocessing
 import pickle
 
 import imblearn.over_sampling
@@ -148,6 +149,17 @@ def test_no_dependence_on_n_jobs(container):
     wide = container(np.random.RandomState(0).randn(len(y), 300))
     one, two = (quick(DecisionTreeClassifier(max_features=2), n_jobs=n).fit(wide, y) for n in (1, 2))
     assert_array_equal(one.cv_results_["mean_score"], two.cv_results_["mean_score"])
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_runs_after_its_parent_has():
+    sampler = quick(n_jobs=2).fit(X, y)
+    child = multiprocessing.get_context("fork").Process(target=sampler.fit, args=(X, y))
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
 
 
 def test_parallel_fits_get_one_thread_each():

@@ -21,6 +21,7 @@ from fastsmote._adopt import _makes_plans, adopt
 from fastsmote._docs import public
 from fastsmote._models import is_routing, weight_keyword
 from fastsmote._parts import Copies
+from fastsmote._sampler import require_equal_lengths
 from fastsmote._tables import read_table, read_vector
 from fastsmote._threads import workers
 from fastsmote._types import Array, Floats, Positions
@@ -106,7 +107,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.classes_ = np.unique(y)
         if is_routing():
             params = dict(process_routing(self, "fit", **params).estimator.fit) if params else {}
-            sample_weight = None if _declines_weights(self.estimator) else sample_weight
+            sample_weight = None if self._declines_weights() else sample_weight
         keyword = "sample_weight" if sample_weight is None else weight_keyword(self.estimator)
         weights = params.pop(keyword, sample_weight)
         weights = None if weights is None else _weights(weights, table.n_rows)
@@ -130,6 +131,15 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.resampled_prior_ = self._shares(y_res, params.get(keyword))
         self.estimator_ = clone(self.estimator).fit(X_res, y_res, **params)
         return self
+
+    def _declines_weights(self) -> bool:
+        """Routing passes weights unless both this and the estimator refuse, but one refusal should do."""
+        inner = get_routing_for_object(self.estimator)
+        if inner.consumes("fit", ["sample_weight"]):
+            return False
+        # A router, such as a pipeline, has no requests of its own.
+        own_requests = [r.fit.requests for r in (super().get_metadata_routing(), inner) if hasattr(r, "fit")]
+        return any(requests.get("sample_weight") is False for requests in own_requests)
 
     def _resample(self, X: Any, y: Array, traced: bool) -> tuple[Any, Array, Positions]:
         """The resampled X and y and, if `traced`, the input row that each of their rows starts from."""
@@ -210,11 +220,6 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return tags
 
 
-def _declines_weights(estimator: Any) -> bool:
-    request = getattr(get_routing_for_object(estimator), "fit", None)
-    return request is not None and request.requests.get("sample_weight") is False
-
-
 def _labels(y: Any, n_rows: int) -> Array:
     y = np.asarray(y)
     if y.ndim == 2 and y.shape[1] > 1:
@@ -222,8 +227,7 @@ def _labels(y: Any, n_rows: int) -> Array:
     labels: Array = column_or_1d(y, warn=True)
     check_array(labels, ensure_2d=False, dtype=None, input_name="y")
     check_classification_targets(labels)
-    if len(labels) != n_rows:
-        raise ValueError(f"X has {n_rows} rows, but y has {len(labels)} labels.")
+    require_equal_lengths(n_rows, len(labels))
     return labels
 
 

@@ -1,6 +1,7 @@
 """Users' classifiers and scores, made ready to be fitted many times."""
 
 import inspect
+import os
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from sklearn import get_config, metrics
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils.parallel import Parallel
 
 from fastsmote._target import Target
 
@@ -33,6 +35,14 @@ _MULTICLASS_NAMES = {
     "roc_auc": "roc_auc_ovr",
     **{name: f"{name}_macro" for name in ("f1", "jaccard", "precision", "recall")},
 }
+
+_IMPORTING_PROCESS = os.getpid()
+
+
+def fit_pool(n_workers: int, **options: Any) -> Any:
+    """joblib's processes; or threads in a forked child, which would wait forever for its parent's pool."""
+    is_forked = os.getpid() != _IMPORTING_PROCESS
+    return Parallel(n_workers, prefer="threads" if is_forked else None, **options)
 
 
 def scorer_for(scoring: Any, estimator: Any, target: Target) -> Any:

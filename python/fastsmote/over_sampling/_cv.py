@@ -2,7 +2,6 @@
 
 import copy
 import math
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, product
@@ -14,16 +13,16 @@ from imblearn.over_sampling.base import BaseOverSampler
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, check_cv
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 
 from fastsmote._docs import public
-from fastsmote._models import draw_seed, repeatable, scorer_for
+from fastsmote._job import Job
+from fastsmote._models import draw_seed, fit_pool, repeatable, scorer_for
 from fastsmote._parameters import constraints, having, integers_from, one_of
 from fastsmote._parts import Copies, Interpolations, Part
 from fastsmote._plan import Plan, require_result_memory
 from fastsmote._random import stream
-from fastsmote._sampler import Job, Sampler
-from fastsmote._search import Search
+from fastsmote._sampler import Sampler, warn
 from fastsmote._tables import read_table
 from fastsmote._threads import Workers
 from fastsmote._types import Array, Floats, Positions
@@ -147,7 +146,7 @@ class CVSMOTE(Sampler, BaseOverSampler):
         alive = np.arange(len(grid))
         stages = np.array_split(np.arange(len(folds)), len(folds) if self.search == "halving" else 1)
         divisor = max(2, (len(grid) / _FINALISTS) ** (1 / max(1, len(stages) - 1)))
-        with Parallel(min(job.workers.threads, scores.size)) as parallel:
+        with fit_pool(min(job.workers.threads, scores.size)) as parallel:
             for stage in stages if job.to_grow() else ():
                 trials = list(product([folds[i] for i in stage], grid[alive].tolist()))
                 found = _run(parallel, judge, job, trials, seed)
@@ -198,7 +197,7 @@ class CVSMOTE(Sampler, BaseOverSampler):
         if grid[0] >= n_rows:
             raise ValueError(f"No K can be tried: {limit}. Lower k_grid, or use RandomOverSampler.")
         if self.k_grid is not None and grid[-1] >= n_rows:
-            warnings.warn(f"Left {grid[grid >= n_rows].tolist()} out of k_grid: {limit}.", stacklevel=5)
+            warn(f"Left {grid[grid >= n_rows].tolist()} out of k_grid: {limit}.")
         return grid[grid < n_rows]
 
 
@@ -218,14 +217,14 @@ class _Fold:
 
     def grown(self, job: Job, ks: list[int], seed: int) -> list[list[Part]]:
         """For each K, the parts of SMOTE's plan. One search a class, for the largest K, serves them all."""
-        search, smote = Search(max(ks), "k_grid", job), SMOTE(random_state=seed)
+        search, smote = job.search(max(ks), "k_grid"), SMOTE(random_state=seed)
         plans: list[list[Part]] = [[Copies(self.train)] for _ in ks]
         for code, rows in self.rows.items():
             if self.n_new[code] <= 0:
                 continue
             picks, steps = np.empty((len(ks), self.n_new[code]), np.int64), []
             for i, k in enumerate(ks):
-                drawn, step = smote._draw(len(rows) * k, self.n_new[code])
+                drawn, step = smote._draw(job, len(rows) * k, self.n_new[code])
                 picks[i] = drawn // k * search.k + drawn % k
                 steps.append(step)
             pairs = search.pairs(job.table.matrix(rows), picks.ravel())

@@ -10,10 +10,10 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils import check_scalar
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 from tqdm.auto import tqdm
 
-from fastsmote._models import draw_seed, scorer_for
+from fastsmote._models import draw_seed, fit_pool, scorer_for
 from fastsmote._random import stream
 from fastsmote._target import Target
 from fastsmote._threads import workers
@@ -112,7 +112,7 @@ def compare_strategies(
     # Strategies share a fold's seed, which takes some of the classifier's noise out of their differences.
     seeds = [draw_seed(rng) for _ in splits]
     trials = list(product(range(len(splits)), chosen))
-    outcomes = Parallel(min(team.threads, len(trials)), return_as="generator")(
+    outcomes = fit_pool(min(team.threads, len(trials)), return_as="generator")(
         delayed(protocol.run)(chosen[label], *splits[fold], seeds[fold]) for fold, label in trials
     )
 

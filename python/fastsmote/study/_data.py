@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from fastsmote._sampler import require_equal_lengths
 from fastsmote._tables import Table, read_table
 from fastsmote._target import Target
 from fastsmote._threads import Workers
@@ -19,8 +20,7 @@ _MOST_LEVELS = 64
 def read(X: Any, y: Any, team: Workers) -> tuple[Table, Target]:
     """X and y, which must match and have two classes or more."""
     table, target = read_table(X, team), Target.read(y, team)
-    if len(target) != table.n_rows:
-        raise ValueError(f"X has {table.n_rows} rows, but y has {len(target)} labels.")
+    require_equal_lengths(table.n_rows, len(target))
     if len(target.classes) < 2:
         raise ValueError(f"y needs at least 2 classes, but every row has {target.name(0)}.")
     return table, target

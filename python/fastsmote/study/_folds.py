@@ -1,12 +1,12 @@
 """The outer folds, which all strategies share, and the inner ones that tune within them."""
 
-import warnings
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, TimeSeriesSplit, check_cv
 
+from fastsmote._sampler import warn
 from fastsmote._target import Target
 from fastsmote._types import Array, Positions
 
@@ -44,8 +44,7 @@ class Folds:
                 f"gave {len(usable)} such of {len(splits)}. Use fewer or larger folds."
             )
         if len(usable) < len(splits):
-            message = f"Left out {len(splits) - len(usable)} of {len(splits)} folds, which lack a class."
-            warnings.warn(message, stacklevel=3)
+            warn(f"Left out {len(splits) - len(usable)} of {len(splits)} folds, which lack a class.")
         return usable
 
     def inner(self, rows: Positions, seed: int) -> list[Split]:

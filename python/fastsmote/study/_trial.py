@@ -1,5 +1,6 @@
 """One strategy on one fold: scale, resample, fit and score."""
 
+import threading
 import time
 import warnings
 from dataclasses import dataclass, field
@@ -43,7 +44,8 @@ class Protocol:
 
     def run(self, strategy: Strategy, train: Positions, test: Positions, seed: int) -> Outcome:
         outcome, start = Outcome(), time.perf_counter()
-        with warnings.catch_warnings(record=True) as caught:
+        # Recording is process-wide, so threads would take each other's warnings.
+        with warnings.catch_warnings(record=threading.current_thread() is threading.main_thread()) as caught:
             warnings.simplefilter("always", UserWarning)
             try:
                 outcome.figures = self._figures(strategy, train, test, seed)
@@ -53,7 +55,7 @@ class Protocol:
                     raise
                 outcome.failure = f"{type(error).__name__}: {error}"
         outcome.figures["time"] = time.perf_counter() - start
-        outcome.warnings = [str(warning.message) for warning in caught]
+        outcome.warnings = [str(warning.message) for warning in caught or ()]
         return outcome
 
     def _figures(self, strategy: Strategy, train: Positions, test: Positions, seed: int) -> dict[str, float]:
