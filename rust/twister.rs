@@ -87,10 +87,10 @@ impl Twister<'_> {
     }
 
     /// `permutation(len(out))`, for fewer than 2^32 items.
-    pub fn permutation(&mut self, team: &Team, out: &mut [i64]) -> Result<()> {
-        for (first, items) in (0..).step_by(1 << 20).zip(out.chunks_mut(1 << 20)) {
+    pub fn permutation(&mut self, team: &Team, out: &mut [u32]) -> Result<()> {
+        for (first, items) in (0_usize..).step_by(1 << 20).zip(out.chunks_mut(1 << 20)) {
             team.check()?;
-            items.iter_mut().zip(first..).for_each(|(item, number)| *item = number);
+            items.iter_mut().zip(first..).for_each(|(item, number)| *item = number as u32);
         }
         let (mut last, mut others) = (out.len().saturating_sub(1), [0; WORDS]);
         self.feed(team, last, |words| {

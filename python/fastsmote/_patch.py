@@ -33,7 +33,16 @@ def patch_imblearn() -> None:
 
 
 def unpatch_imblearn() -> None:
-    """Undo `patch_imblearn`. It does nothing if nothing is patched."""
+    """Undo `patch_imblearn`. It does nothing if nothing is patched.
+
+    Examples
+    --------
+    >>> import fastsmote, imblearn
+    >>> fastsmote.patch_imblearn()
+    >>> fastsmote.unpatch_imblearn()
+    >>> imblearn.over_sampling.SMOTE is fastsmote.SMOTE
+    False
+    """
     while _originals:
         (module, name), original = _originals.popitem()
         setattr(module, name, original)

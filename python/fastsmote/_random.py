@@ -60,9 +60,12 @@ def uniforms(rng: np.random.RandomState, rows: range) -> Array:
     return rng.random_sample(len(rows)) if drawn is None else drawn
 
 
-def permutation(rng: np.random.RandomState, count: int) -> Positions:
-    drawn = _in_rust(rng, count, np.int64) if count < 2**32 else None
-    return rng.permutation(count) if drawn is None else drawn
+def permutation(rng: np.random.RandomState, count: int) -> Array:
+    """In 32 bits where those are enough."""
+    if count >= 2**32:
+        return rng.permutation(count)
+    drawn = _in_rust(rng, count, np.uint32)
+    return rng.permutation(count).astype(np.uint32) if drawn is None else drawn
 
 
 def _in_rust(rng: np.random.RandomState, count: int, dtype: type, largest: int | None = None) -> Array | None:

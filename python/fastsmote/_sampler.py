@@ -110,7 +110,9 @@ class Sampler(BaseSampler):
             advice = self._for_other_columns
             if error.is_missing:
                 advice = "Impute or drop those rows, or use a random sampler, which carries any value."
-            raise ValueError(f"{error} {type(self).__name__} needs finite numbers there. {advice}") from None
+            raise UnusableColumn(
+                f"{error} {type(self).__name__} needs finite numbers there. {advice}"
+            ) from None
 
 
 class Selector(Sampler):

@@ -68,7 +68,7 @@ fn break_ties<'py>(
     starts: PyReadonlyArray1<u32>,
     codes: PyReadonlyArray1<u32>,
     lists: PyReadonlyArray1<u32>,
-    shuffle: PyReadonlyArray1<i64>,
+    shuffle: PyReadonlyArray1<u32>,
 ) -> PyResult<Codes<'py>> {
     let (starts, codes, lists, shuffle) = (items(&starts)?, items(&codes)?, items(&lists)?, items(&shuffle)?);
     Ok(py.detach(|| votes::break_ties(starts, codes, lists, shuffle))?.into_pyarray(py))

@@ -24,13 +24,14 @@ fn continue_twister(
     if let Ok(mut out) = out.extract::<PyReadwriteArray1<f64>>() {
         let out = out.as_slice_mut()?;
         workers.run(py, nanos, |team| twister.uniforms(team, out))?;
-    } else {
+    } else if let Some(largest) = largest {
         let mut out: PyReadwriteArray1<i64> = out.extract()?;
         let out = out.as_slice_mut()?;
-        workers.run(py, nanos, |team| match largest {
-            Some(largest) => twister.integers(team, largest, out),
-            None => twister.permutation(team, out),
-        })?;
+        workers.run(py, nanos, |team| twister.integers(team, largest, out))?;
+    } else {
+        let mut out: PyReadwriteArray1<u32> = out.extract()?;
+        let out = out.as_slice_mut()?;
+        workers.run(py, nanos, |team| twister.permutation(team, out))?;
     }
     Ok(twister.used)
 }

@@ -34,9 +34,9 @@ pub fn leaders(team: &Team, codes: &[u32], voters: &[u32], size: usize) -> Resul
 
 /// Breaks ties as SMOTENC does. Each new row enters the leaders of its list in `lists`, and the one that
 /// `shuffle`, a permutation of all entries, puts first wins.
-pub fn break_ties(starts: &[u32], codes: &[u32], lists: &[u32], shuffle: &[i64]) -> Result<Vec<u32>> {
+pub fn break_ties(starts: &[u32], codes: &[u32], lists: &[u32], shuffle: &[u32]) -> Result<Vec<u32>> {
     let mut turns = filled(shuffle.len(), 0)?;
-    shuffle.iter().enumerate().for_each(|(turn, &entry)| turns[entry as usize] = turn);
+    shuffle.iter().enumerate().for_each(|(turn, &entry)| turns[entry as usize] = turn as u32);
     let mut rest = &turns[..];
     collected(lists.iter().map(|&list| {
         let tied = &codes[starts[list as usize] as usize..starts[list as usize + 1] as usize];

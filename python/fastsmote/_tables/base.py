@@ -18,8 +18,11 @@ LARGEST_EXACT_INTEGER = 2**53
 Columns = Sequence[int] | None
 
 
-class UnusableColumn(ValueError):
-    """A column that cannot serve as numbers. The sampler adds what to do instead."""
+class UnusableColumn(ValueError, TypeError):
+    """A column that cannot serve as numbers. The sampler adds what to do instead.
+
+    It has both bases because imbalanced-learn raises the first for text and the second for other objects.
+    """
 
     def __init__(self, message: str, *, is_missing: bool = False) -> None:
         super().__init__(message)

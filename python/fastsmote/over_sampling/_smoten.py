@@ -93,7 +93,7 @@ class SMOTEN(SMOTE, imblearn.over_sampling.SMOTEN):
             rows = job.target.rows_of(code)
             draws = integers(len(rows))(brief_stream(self.random_state), range(n_new))
             is_drawn = np.bincount(draws, minlength=len(rows)) > 0
-            seeds, places = is_drawn.nonzero()[0], (is_drawn.cumsum() - 1).take(draws)
+            seeds, places = is_drawn.nonzero()[0], (is_drawn.cumsum() - 1).astype(np.uint32).take(draws)
             codes = [levels.codes[rows] for levels in columns]
             coordinates = [
                 shares.take(levels, axis=0) for shares, levels in zip(profiles, codes, strict=True)

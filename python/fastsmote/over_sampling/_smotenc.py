@@ -17,6 +17,7 @@ from fastsmote._parameters import constraints
 from fastsmote._parts import Category, Interpolations, Part
 from fastsmote._plan import Plan
 from fastsmote._random import brief_stream, permutation
+from fastsmote._sampler import MOST_ROWS
 from fastsmote._search import Search
 from fastsmote._tables import Table
 from fastsmote._types import Array, Codes, Floats, Positions
@@ -57,7 +58,7 @@ class SMOTENC(SMOTE, imblearn.over_sampling.SMOTENC):
     >>> X = pd.DataFrame({"age": [20, 30, 40, 50, 60, 70, 80], "plan": list("aaaabbb")})
     >>> X_res, y_res = SMOTENC("auto", k_neighbors=2, random_state=0).fit_resample(X, [0, 0, 0, 0, 1, 1, 1])
     >>> X_res.iloc[-1].to_dict()
-    {'age': 72, 'plan': 'b'}
+    {'age': 74, 'plan': 'b'}
     """
 
     _parameter_constraints = constraints(imblearn.over_sampling.SMOTENC)
@@ -128,9 +129,9 @@ class SMOTENC(SMOTE, imblearn.over_sampling.SMOTENC):
             )
             repeats = np.bincount(places, minlength=len(voters))
             for j, (starts, tied) in enumerate(leaders):
-                winners[:, j] = _fastsmote.break_ties(
-                    starts, tied, places, permutation(rng, int(repeats @ np.diff(starts)))
-                )
+                if (n_entries := int(repeats @ np.diff(starts))) > MOST_ROWS:
+                    raise ValueError(f"SMOTENC cannot break {n_entries:,} tied votes. Ask for fewer rows.")
+                winners[:, j] = _fastsmote.break_ties(starts, tied, places, permutation(rng, n_entries))
             return winners
 
         def make(_: range, picks: Positions, steps: Floats, winners: Array) -> Part:

@@ -69,5 +69,6 @@ class RandomUnderSampler(Selector, imblearn.under_sampling.RandomUnderSampler):
 
 
 def draw_ranks(rng: np.random.RandomState, size: int, count: int, replacement: bool) -> Positions:
-    # The copy sets the rest of the permutation free.
-    return integers(size)(rng, range(count)) if replacement else permutation(rng, size)[:count].copy()
+    return (
+        integers(size)(rng, range(count)) if replacement else permutation(rng, size)[:count].astype(np.int64)
+    )
