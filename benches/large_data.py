@@ -19,7 +19,7 @@ from timing import best_time, peak_memory
 from workloads import numeric
 
 WIDTH = 30
-PARTITION_ROWS = 125_000
+PARTITION_ROWS = 62_500
 WORKER_MEMORY = 600e6
 
 
@@ -140,7 +140,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--gigabytes", type=float, help="of the streamed result (20), or of Dask's input (3.6)"
     )
-    parser.add_argument("--samplers", nargs="+", default=["SMOTE", "MGS", "ADASYN"], help="for Dask")
+    parser.add_argument("--samplers", nargs="+", default=["SMOTE", "MGS"], help="for Dask")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.what == "stream":

@@ -99,7 +99,7 @@ def main():
     parser.add_argument("only", nargs="*", help="a sampler, a workload, or both")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--peers", action="store_true", help="also plug other packages into imbalanced-learn")
-    parser.add_argument("--json", type=Path, help="save the rows here, for plots.py")
+    parser.add_argument("--json", type=Path, help="save the rows here, for pictures.py")
     args = parser.parse_args()
     chosen = [row for row in ROWS if set(args.only) <= set(row[:2])]
     if not chosen:

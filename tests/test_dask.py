@@ -128,6 +128,34 @@ def test_unknown_chunk_sizes_and_other_strategies(case, params):
     assert_same_result(dask.compute(*lazy), make(case, **params).fit_resample(X[keep], Y[keep]))
 
 
+@pytest.mark.parametrize("case", ["ADASYN", "NearMiss1", "Tomek"])
+@pytest.mark.parametrize("dtype", [float, np.int64])
+def test_partitions_much_longer_than_the_gathered_rows(case, dtype):
+    data, labels = blobs((50_000, 200))
+    frame, labels = pd.DataFrame((data * 100).astype(dtype)), pd.Series(labels)
+    X_res, _ = fit_resample(make(case), cut(frame, [25_000]), cut(labels, []))
+    pd.testing.assert_frame_equal(X_res.compute(), make(case).fit_resample(frame, labels)[0])
+
+
+@pytest.mark.parametrize("case", ["SMOTE", "RUS"])
+def test_frames_become_arrays_and_mix_with_them(case):
+    frame, one_hot = cut(pd.DataFrame(X), [400]), pd.get_dummies(Y)
+    expected = make(case).fit_resample(X, Y)
+    for data, labels in [
+        (frame, cut(pd.Series(Y), [])),
+        (frame, da.from_array(Y)),
+        (da.from_array(X), cut(pd.Series(Y), [])),
+    ]:
+        lazy = fit_resample(make(case), data, labels)
+        assert_same_result(
+            [(side if isinstance(side, da.Array) else side.values).compute() for side in lazy], expected
+        )
+    assert (
+        fit_resample(make(case), frame, cut(one_hot, [7]))[1].compute().idxmax(axis=1).tolist()
+        == expected[1].tolist()
+    )
+
+
 def test_parquet_in_and_out(client, tmp_path):
     frame, labels = mixed_frame("SMOTENC")
     table = frame.assign(label=labels.array, d=frame["d"].astype(str)).reset_index(drop=True)

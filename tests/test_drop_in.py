@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import imblearn
+import pandas as pd
 import pytest
 from imblearn.utils import estimator_checks
 from sklearn.linear_model import LogisticRegression
@@ -154,6 +155,11 @@ def test_a_subclass_can_override_the_hook_that_imbalanced_learn_documents():
     X, y = blobs()
     doubled = Doubling(random_state=0).fit_resample(X, y)
     assert (doubled[0][len(y) :] == 2 * make("SMOTE").fit_resample(X, y)[0][len(y) :]).all()
+    named = Doubling()
+    named.fit_resample(pd.DataFrame(X, columns=list("abcd")), y)
+    assert named.get_feature_names_out().tolist() == list("abcd")
+    with pytest.raises(TypeError, match="overrides _fit_resample"):
+        named.plan(X, y)
     combined = make("SMOTETomek", smote=Doubling(random_state=0)).fit_resample(X, y)
     assert_same_result(combined, make("Tomek", sampling_strategy="all").fit_resample(*doubled))
 

@@ -1,6 +1,7 @@
 """Every sampler, container and column type: the rows of a clean array, in the input's own schema."""
 
 import datetime
+import uuid
 from decimal import Decimal
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
+from fastsmote._sampler import Selector
 from support import CASES, NEED_NUMBERS, TAKE_ANY_COLUMN, assert_same_result, blobs, dense, make
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -28,6 +30,7 @@ NUMBERS = {
     "id": pa.array(WHOLE + 2**60),
     "constant id": pa.array(np.full(len(Y), 2**63 + 1, np.uint64)),
     "constant": pa.array(np.full(len(Y), 0.1)),
+    "constant decimal": pa.array([Decimal(2**60 + 1) / 100] * len(Y), pa.decimal128(38, 18)),
     "decimal": pa.array([Decimal(int(value)) / 100 for value in WHOLE], pa.decimal128(9, 2)),
 }
 OTHERS = {
@@ -146,6 +149,8 @@ def test_arrow_text_views(case):
     table = pa.table({"x": X[:, 0], "word": pa.array(WORDS, pa.string_view())})
     result = make(case).fit_resample(table, Y)[0]
     assert result.schema == table.schema
+    frame = make(case).fit_resample(table.to_pandas(types_mapper=pd.ArrowDtype), Y)[0]
+    assert pa.table(frame.reset_index(drop=True)).to_pydict() == result.to_pydict()
     assert result.to_pydict() == make(case).fit_resample(pa.table(table.to_pydict()), Y)[0].to_pydict()
 
 
@@ -269,8 +274,52 @@ def test_labels_come_back_in_their_own_container(case, kind):
 
 
 @pytest.mark.parametrize("case", NEED_NUMBERS)
-def test_a_numeric_category_is_not_taken_for_numbers(case):
-    frame = pd.DataFrame(X).astype({0: "int64"}).astype({0: "category"})
-    advice = "SMOTENC" if case in ("SMOTE", "ADASYN", "Borderline1") else "needs finite numbers"
-    with pytest.raises(ValueError, match=f"category values in column 0.*{advice}"):
-        make(case).fit_resample(frame, Y)
+@pytest.mark.parametrize("container", ["pandas", "arrow pandas", "arrow"])
+def test_a_numeric_category_is_measured_but_never_interpolated(case, container):
+    table = CONTAINERS[container](with_column(pa.array(WHOLE).dictionary_encode()))
+    if isinstance(make(case), Selector):
+        expected = make(case).plan(np.column_stack([WHOLE, X[:, 1:]]), Y).source
+        np.testing.assert_array_equal(resample(case, table)[0].source, expected)
+    else:
+        advice = "SMOTENC" if case in ("SMOTE", "ADASYN", "SMOTEENN") else "needs finite numbers"
+        with pytest.raises(ValueError, match=f"category values in column 'odd'.*{advice}"):
+            make(case).fit_resample(table, Y)
+
+
+def test_smotenc_inside_a_combination():
+    frame = pd.DataFrame(X).astype({3: "int64"}).astype({3: "category"})
+    ours, theirs = (make("SMOTEENN", original, smote=make("SMOTENC", original)) for original in (False, True))
+    pd.testing.assert_frame_equal(ours.fit_resample(frame, Y)[0], theirs.fit_resample(frame, Y)[0])
+
+
+@pytest.mark.parametrize("container", ["arrow pandas", "polars", "arrow"])
+def test_decimals_are_clipped_to_their_type(container):
+    column = pa.array([Decimal("999.99") - 9 * (row % 3) for row in range(len(Y))], pa.decimal128(5, 2))
+    found = resample("ROSE", CONTAINERS[container](with_column(column)))[1]
+    assert found.max() == Decimal("999.99")
+    assert len(set(found)) > 9
+
+
+@pytest.mark.parametrize(
+    "container", [pl.DataFrame, pa.table, lambda data: pa.table(data).to_pandas(types_mapper=pd.ArrowDtype)]
+)
+def test_objects_can_be_a_category(container):
+    ids = [uuid.UUID(int=int(level)) for level in X[:, -1]]
+    table = container(
+        {
+            "odd": pl.Series(ids, dtype=pl.Object) if container is pl.DataFrame else pa.array(ids, pa.uuid()),
+            "x": X[:, 0],
+        }
+    )
+    expected = make("SMOTENC", categorical_features=[0]).fit_resample(X[:, [3, 0]], Y)[0][:, 0]
+    found = make("SMOTENC", categorical_features=[0]).fit_resample(table, Y)[0]["odd"]
+    assert [
+        value.int for value in (found.to_pylist() if container is pa.table else found)
+    ] == expected.tolist()
+
+
+@pytest.mark.parametrize("case", ["SVMSMOTE", "OSS", "Hardness"])
+def test_labels_that_scikit_learn_would_refuse(case):
+    labels = pd.Series(pd.cut(Y, 2))
+    X_res, y_res = make(case).fit_resample(X, labels)
+    assert_same_result((X_res, y_res.cat.codes.astype(np.int64)), make(case).fit_resample(X, Y))

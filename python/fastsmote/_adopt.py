@@ -58,6 +58,6 @@ def grown_by(sampler: Any, table: Table, target: Target) -> list[Part]:
     )
     new = (
         Literals(example=row, values=values[labels == label], origin=real[row])
-        for label, row in zip(target.classes, target.examples, strict=True)
+        for label, row in zip(target.plain_classes(), target.examples, strict=True)
     )
     return [Copies(range(table.n_rows)), *new]

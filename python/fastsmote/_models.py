@@ -52,7 +52,7 @@ def scorer_for(scoring: Any, estimator: Any, target: Target) -> Any:
             scoring = _MULTICLASS_NAMES.get(scoring, scoring)
         elif scoring in _ONE_CLASS_SCORERS:
             smaller = int(target.counts[1] <= target.counts[0])
-            return _ONE_CLASS_SCORERS[scoring](pos_label=target.classes.tolist()[smaller])
+            return _ONE_CLASS_SCORERS[scoring](pos_label=target.plain_classes().tolist()[smaller])
     return metrics.check_scoring(estimator, scoring)
 
 

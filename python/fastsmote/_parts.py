@@ -189,7 +189,7 @@ class Interpolations(Synthetic):
         return replace(self, parents=None, sources=sources, neighbors=neighbors)
 
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
-        is_single = all(block.dtype == np.float32 for block in inputs)
+        is_single = np.result_type(*{block.dtype for block in inputs}) == np.float32
         if self.parents is not None and len(self) > 2 * len(self.parents):
             # Each parent is read many times, and a compact copy of them stays in the cache.
             inputs = gather(inputs, self.parents, workers)

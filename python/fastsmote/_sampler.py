@@ -32,10 +32,12 @@ class Sampler(BaseSampler):
     """Comes before imbalanced-learn's class of the same name among the bases, and replaces all its work."""
 
     _parameter_constraints: ClassVar[_parameters.Constraints]
+    #: A sampler that only measures distances can take a category whose levels are numbers.
+    _computes_values = True
     #: What to suggest for a column that holds no numbers.
     _for_other_columns = "Encode or drop the column, or use RandomUnderSampler, which takes any column."
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, **params: Any) -> Self:
         """Check the input and set `sampling_strategy_`. To resample, use `fit_resample`."""
         self._read(X, y)
         return self
@@ -45,6 +47,8 @@ class Sampler(BaseSampler):
         if type(self)._fit_resample is not Sampler._fit_resample:
             # A user's subclass hooks in where imbalanced-learn tells it to.
             result: tuple[Any, Any] = super().fit_resample(X, y, **params)
+            # The hook saw only an array.
+            self._name_features(read_table(X, workers(self.n_jobs)))
             return result
         return Sampler._fit_resample(self, X, y, **params)
 
@@ -56,6 +60,8 @@ class Sampler(BaseSampler):
 
     def plan(self, X: Any, y: Any) -> Plan:
         """Decide the result's rows without writing them, to trace them, carry weights or stream batches."""
+        if type(self)._fit_resample is not Sampler._fit_resample:
+            raise TypeError(f"{type(self).__name__} overrides _fit_resample, so its rows cannot be planned.")
         return self._plan(self._read(X, y))
 
     @abstractmethod
@@ -88,12 +94,15 @@ class Sampler(BaseSampler):
         return Job(table, target, wanted)
 
     def _describe(self, table: Table) -> None:
+        self._name_features(table)
+        self._check_columns(table)
+
+    def _name_features(self, table: Table) -> None:
         self.n_features_in_ = table.n_columns
         if table.names is not None and all(isinstance(name, str) for name in table.names):
             self.feature_names_in_ = np.array(table.names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-        self._check_columns(table)
 
     def _wanted(self, target: Target) -> dict[int, int]:
         wanted = resolve(self.sampling_strategy, target, self._sampling_type)
@@ -106,6 +115,8 @@ class Sampler(BaseSampler):
     def _require_numbers(self, table: Table, columns: Columns = None) -> None:
         try:
             table.require_numbers(columns)
+            if self._computes_values:
+                table.require_continuous(columns)
         except UnusableColumn as error:
             advice = self._for_other_columns
             if error.is_missing:
@@ -118,6 +129,7 @@ class Sampler(BaseSampler):
 class Selector(Sampler):
     """A sampler that only chooses among the input rows."""
 
+    _computes_values = False
     _keeps_index = False
 
     def _plan(self, job: Job) -> Plan:

@@ -18,7 +18,7 @@ def resolve(strategy: Any, target: Target, kind: str) -> dict[int, int]:
             f"every row has {target.name(0)}. Pass rows of another class too."
         )
     if callable(strategy):
-        strategy = strategy(target.labels())
+        strategy = strategy(target.original_labels())
         if not isinstance(strategy, Mapping):
             raise ValueError(f"A callable 'sampling_strategy' must return a dict, but returned {strategy!r}.")
 

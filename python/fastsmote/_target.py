@@ -70,10 +70,17 @@ class Target:
 
     def labels(self) -> Array:
         """The labels as scikit-learn's estimators take them."""
+        return self.plain_classes().take(self.codes)
+
+    def plain_classes(self) -> Array:
+        """The classes as numbers or text. Others, such as dates, become their codes."""
         classes = self.classes
-        if classes.dtype.kind == "T" or (classes.dtype == object and isinstance(classes[0], Real)):
-            classes = np.array(classes.tolist())
-        return classes.take(self.codes)
+        if classes.dtype.kind in "biufU" or (classes.dtype == object and isinstance(classes[0], str)):
+            return classes
+        return np.array(classes.tolist()) if isinstance(classes[0], Real | str) else np.arange(len(classes))
+
+    def original_labels(self) -> Array:
+        return self.classes.take(self.codes)
 
     def write(self, parts: Sequence[Part]) -> Table:
         return self.table.write(
@@ -85,6 +92,8 @@ def _one_hot_levels(table: Table) -> Levels:
     try:
         table.require_numbers()
         hot = table.dense_matrix()
+        # scikit-learn can also write "no" as -1.
+        hot = hot.clip(0) if (abs(hot) == 1).all() else hot
     except ValueError:
         hot = None
     if hot is None or not ((hot == 0) | (hot == 1)).all() or (hot.sum(axis=1) > 1).any():

@@ -21,6 +21,8 @@ __all__ = ["SMOTEENN", "SMOTETomek"]
 class _Combination(Sampler):
     """The plan is the over-sampler's, less the rows that the cleaner drops, so provenance survives."""
 
+    # The over-sampler has its own say about categories.
+    _computes_values = False
     _for_other_columns = (
         "The cleaning step measures every column. Encode or drop this one, or use SMOTENC alone."
     )

@@ -47,11 +47,8 @@ def read_vector(values: Any, workers: Workers) -> Table:
         from fastsmote._tables.arrow import ArrowTable
 
         return ArrowTable(values, workers)
-    if _is_from(values, "polars", "LazyFrame") or hasattr(values, "__dask_graph__"):
-        raise TypeError(
-            f"A lazy {type(values).__name__} has no rows to resample. Call its collect() or compute() first, "
-            "or for Dask use fastsmote.dask.fit_resample."
-        )
+    if _is_from(values, "polars", "LazyFrame"):
+        raise TypeError("A LazyFrame has no rows to resample. Call its collect() first.")
     if isinstance(values, Sequence) and not isinstance(values, str | bytes):
         return _read_array(_list_as_array(values), workers, as_list=isinstance(values, list))
     return _read_array(np.asarray(values), workers)

@@ -93,6 +93,9 @@ class Table(ABC):
             if not (is_finite := np.isfinite(vector)).all():
                 raise self._not_finite(column, int(is_finite.argmin()), vector[is_finite.argmin()])
 
+    def require_continuous(self, columns: Columns = None) -> None:  # noqa: B027 (only frames have categories)
+        """Raise `UnusableColumn` if a column's numbers are the levels of a category."""
+
     def _not_finite(self, column: int, row: int, value: float) -> UnusableColumn:
         found = "NaN" if np.isnan(value) else "infinity"
         return UnusableColumn(
@@ -126,7 +129,7 @@ def as_matrix(blocks: Sequence[Array], rows: Positions | None, workers: Workers)
     outputs = side_by_side(matrix, blocks)
     (_fastsmote.copy_rows if is_single else _fastsmote.widen_rows)(blocks, outputs, wanted, workers)
 
-    is_long = [block.dtype.kind in "iu" and block.itemsize == 8 for block in blocks]
+    is_long = list(map(_can_outgrow_floats, blocks))
     if any(is_long) and matrix.size and max(matrix.max(), -matrix.min()) >= LARGEST_EXACT_INTEGER:
         for block, output, might_round in zip(blocks, outputs, is_long, strict=True):
             for column in np.flatnonzero(might_round & (abs(output).max(axis=0) >= LARGEST_EXACT_INTEGER)):
@@ -135,9 +138,17 @@ def as_matrix(blocks: Sequence[Array], rows: Positions | None, workers: Workers)
     return matrix
 
 
+def _can_outgrow_floats(block: Array) -> bool:
+    return block.dtype.kind in "iu" and block.itemsize == 8
+
+
 def paired_matrices(first: Sequence[Array], second: Sequence[Array], workers: Workers) -> tuple[Array, Array]:
     """`as_matrix` of two sets of rows with the same columns, measured from one origin."""
-    both = as_matrix([np.concatenate(pair) for pair in zip(first, second, strict=True)], None, workers)
+    if not any(map(_can_outgrow_floats, first)):
+        return as_matrix(first, None, workers), as_matrix(second, None, workers)
+    # The two may be cut into blocks differently.
+    columns = ([column for block in blocks for column in block.T] for blocks in (first, second))
+    both = as_matrix([np.concatenate(pair)[:, None] for pair in zip(*columns, strict=True)], None, workers)
     return both[: len(first[0])], both[len(first[0]) :]
 
 

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from fastsmote._levels import is_missing
-from fastsmote._parts import Part, spans
+from fastsmote._parts import Part, Synthetic, spans
 from fastsmote._tables.base import Columns, Table, UnusableColumn, computed_columns
 from fastsmote._types import Array, Positions
 
@@ -22,6 +22,8 @@ class Numbers(NamedTuple):
     values: Array
     #: Converting `values` back gives the column bit for bit.
     is_exact: bool
+    #: The numbers are the levels of a category, so no value between them exists.
+    is_category: bool = False
 
 
 class ColumnTable(Table, Generic[Column]):
@@ -52,14 +54,21 @@ class ColumnTable(Table, Generic[Column]):
 
     def numbers(self, j: int) -> Numbers:
         if j not in self._numbers:
-            values, is_exact = self._to_numbers(j)
-            self._numbers[j] = Numbers(values if values.flags.aligned else values.copy(), is_exact)
+            found = self._to_numbers(j)
+            self._numbers[j] = (
+                found if found.values.flags.aligned else found._replace(values=found.values.copy())
+            )
         return self._numbers[j]
 
     def blocks(self, columns: Columns = None) -> list[Array]:
         return [
             self.numbers(j).values[:, None] for j in (range(self.n_columns) if columns is None else columns)
         ]
+
+    def require_continuous(self, columns: Columns = None) -> None:
+        for j in range(self.n_columns) if columns is None else columns:
+            if self.numbers(j).is_category:
+                raise self._not_numeric(j, "category")
 
     def row_bytes(self) -> int:
         return 8 * self.n_columns
@@ -102,9 +111,16 @@ class ColumnTable(Table, Generic[Column]):
         column = self.columns[j]
         if self.numbers(j).is_exact:
             return self._from_numbers(values, column)
-        # Decimals and objects lose something as floats, so their real rows come from the column itself.
-        is_new = np.repeat([part.is_synthetic for part in parts], [len(part) for part in parts])
-        rows = np.concatenate([part.source() for part in parts])
+        # Decimals and objects lose something as floats, so an unchanged value comes from the column itself.
+        rows = np.concatenate(
+            [
+                np.where(part.source() < 0, part.example, part.source())
+                if isinstance(part, Synthetic)
+                else part.source()
+                for part in parts
+            ]
+        )
+        is_new = values != self.numbers(j).values[rows]
         real = self._take(column, rows[~is_new])
         order = np.where(is_new, np.cumsum(is_new) + (~is_new).sum(), np.cumsum(~is_new)) - 1
         return self._take(self._concat(real, self._from_numbers(values[is_new], column)), order)
@@ -138,6 +154,12 @@ class ColumnTable(Table, Generic[Column]):
             return Numbers(values.astype(np.float64), False)
         except OverflowError:
             raise UnusableColumn(f"X has an integer too large for a float in {self.describe(j)}.") from None
+
+
+def within_decimal(values: Array, precision: int, scale: int) -> Array:
+    """`values` clipped to floats that surely round into a decimal type."""
+    largest = min(10.0 ** (precision - scale) - 10.0**-scale, 10.0 ** (precision - scale) * (1 - 1e-15))
+    return values.clip(-largest, largest)
 
 
 def numbers_as_array(values: Array, like: Array) -> Array:

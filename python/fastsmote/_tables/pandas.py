@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from fastsmote._tables import read_vector
 from fastsmote._tables.arrays import NumberTable, has_kernel
 from fastsmote._tables.base import Table
 from fastsmote._tables.columns import ColumnTable, Numbers, numbers_as_array
@@ -32,7 +33,7 @@ def read_pandas(data: Any, workers: Workers) -> Table:
 def _like(template: Any, data: Any) -> Any:
     """`data` with the class, labels and metadata of `template`."""
     if isinstance(data, pd.DataFrame):
-        data.columns = template.columns
+        data.columns = template.columns.copy()
     if type(data) is not type(template):
         data = template._constructor(data, copy=False)
     return data.__finalize__(template)
@@ -68,10 +69,24 @@ class PandasTable(_Indexed, ColumnTable[Any]):
     def _unwrap(series: Any) -> Any:
         return np.asarray(series) if isinstance(series.dtype, np.dtype) else getattr(series, "array", series)
 
+    def _arrow(self, column: Any) -> Any:
+        """An Arrow-backed column as an Arrow table, which handles more types than pandas does; or None."""
+        return (
+            read_vector(column.__arrow_array__(), self.workers)
+            if isinstance(column.dtype, pd.ArrowDtype)
+            else None
+        )
+
     def text_columns(self) -> list[int]:
-        return [j for j, column in enumerate(self.columns) if _is_text(column)]
+        return [
+            j
+            for j, column in enumerate(self.columns)
+            if (arrow.text_columns() if (arrow := self._arrow(column)) else _is_text(column))
+        ]
 
     def values(self, column: int, rows: Rows) -> Array:
+        if arrow := self._arrow(self.columns[column]):
+            return np.asarray(arrow.values(0, rows))
         values = self.columns[column][as_index(rows)]
         if isinstance(values, np.ndarray):
             return values
@@ -80,10 +95,11 @@ class PandasTable(_Indexed, ColumnTable[Any]):
 
     def keys(self, column: int) -> Array:
         values = self.columns[column]
+        if arrow := self._arrow(values):
+            return np.asarray(arrow.keys(0))
         if isinstance(values, pd.Categorical):
             return values.codes
-        keys: Array = values if isinstance(values, np.ndarray) else values.factorize()[0]
-        return keys
+        return values if isinstance(values, np.ndarray) else np.asarray(values.factorize()[0])
 
     def deliver(self, index: Any = None) -> Any:
         template, index = self._template, _as_index(index, self.n_rows)
@@ -115,27 +131,32 @@ class PandasTable(_Indexed, ColumnTable[Any]):
         column = self.columns[j]
         if isinstance(column, np.ndarray):
             return self._array_as_numbers(j, column)
+        if arrow := self._arrow(column):
+            arrow.describe = lambda _: self.describe(j)
+            numbers: Numbers = arrow.numbers(0)
+            return numbers
         dtype = column.dtype
         if isinstance(dtype, pd.SparseDtype):
             return self._array_as_numbers(j, np.asarray(column))
-        if _is_text(column) or not (
-            pd.api.types.is_numeric_dtype(dtype) or pd.api.types.is_bool_dtype(dtype)
-        ):
+        is_category = isinstance(dtype, pd.CategoricalDtype)
+        if (dtype.categories.dtype if is_category else dtype).kind not in "biuf":
             raise self._not_numeric(j, "text" if isinstance(dtype, pd.StringDtype) else dtype)
-        if dtype.kind not in "biuf" or column.isna().any():
-            return Numbers(column.to_numpy(dtype=object, na_value=np.nan).astype(np.float64), False)
+        if is_category or column.isna().any():
+            return Numbers(
+                np.asarray(column.astype("Float64").to_numpy(np.float64, na_value=np.nan)), False, is_category
+            )
         return self._array_as_numbers(j, column.to_numpy(dtype=dtype.numpy_dtype))
 
     def _from_numbers(self, values: Array, like: Any) -> Any:
         if isinstance(like, np.ndarray):
             return numbers_as_array(values, like)
-        if isinstance(like.dtype, pd.ArrowDtype):
-            import pyarrow as pa
-
-            return pd.arrays.ArrowExtensionArray(pa.array(values).cast(like.dtype.pyarrow_dtype))
+        if arrow := self._arrow(like):
+            return type(like)(arrow._from_numbers(values, arrow.columns[0]))
         return pd.array(values, dtype=like.dtype, copy=False)
 
     def _take(self, column: Any, rows: Positions) -> Any:
+        if arrow := self._arrow(column):
+            return type(column)(arrow._take(arrow.columns[0], rows))
         return column[rows] if isinstance(column, np.ndarray) else column.take(rows)
 
     def _concat(self, first: Any, second: Any) -> Any:
@@ -150,8 +171,7 @@ def _is_text(column: Any) -> bool:
     if isinstance(column, np.ndarray):
         kinds = ("string", "bytes", "empty", "mixed", "mixed-integer")
         return column.dtype == object and pd.api.types.infer_dtype(column) in kinds
-    # An Arrow dictionary has the scalar type of a pandas category.
-    return column.dtype.type in (str, bytes, pd.CategoricalDtype.type)
+    return isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype)
 
 
 def _join(pieces: Sequence[Any]) -> Any:

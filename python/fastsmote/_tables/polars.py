@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastsmote._tables.columns import ColumnTable, Numbers
+from fastsmote._tables.columns import ColumnTable, Numbers, within_decimal
 from fastsmote._threads import Workers
 from fastsmote._types import Array, Positions, Rows, as_index
 
@@ -29,12 +29,12 @@ class PolarsTable(ColumnTable[pl.Series]):
 
     def keys(self, column: int) -> Array:
         series = self.columns[column]
-        if self._is_plain(series):
-            return series.to_numpy()
         if series.dtype == pl.String:
             # An enum keeps its levels to itself, where a categorical would add them to a global list.
             series = series.cast(pl.Enum(series.unique().drop_nulls()))
-        return (series.to_physical() if isinstance(series.dtype, _TEXT) else series.rank("dense")).to_numpy()
+        if isinstance(series.dtype, _TEXT) or series.dtype.is_temporal():
+            return series.to_physical().cast(pl.Int64).fill_null(np.iinfo(np.int64).min).to_numpy()
+        return super().keys(column)
 
     def deliver(self, index: Any = None) -> Any:
         return self.columns[0] if self.is_vector else pl.DataFrame(self.columns)
@@ -53,6 +53,8 @@ class PolarsTable(ColumnTable[pl.Series]):
     def _from_numbers(self, values: Array, like: pl.Series) -> pl.Series:
         if self._is_plain(like):
             return pl.Series(like.name, values)
+        if isinstance(like.dtype, pl.Decimal):
+            values = within_decimal(values, like.dtype.precision, like.dtype.scale)
         return pl.Series(like.name, values.round() if like.dtype.is_integer() else values).cast(like.dtype)
 
     def _take(self, column: pl.Series, rows: Positions) -> pl.Series:

@@ -32,8 +32,8 @@ class GatheredTarget(Target):
         self.classes, self.counts, self.examples = data.classes, data.counts, data.examples
         self.codes = np.empty(0, np.uint32)
 
-    def labels(self) -> Array:
-        return Target.read(compute(self._data.labels), self._data.parts[0].workers).labels()
+    def original_labels(self) -> Array:
+        return Target.read(compute(self._data.labels), self._data.parts[0].workers).original_labels()
 
 
 @dataclass

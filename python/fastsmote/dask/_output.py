@@ -1,6 +1,6 @@
 """Pieces of the result as Dask collections."""
 
-from operator import getitem
+from functools import partial
 from typing import Any, NamedTuple
 
 import dask
@@ -8,6 +8,7 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.dataframe.utils import clear_known_categories
 
 from fastsmote.dask._partitions import Pair, Partitions, take
 from fastsmote.dask._tasks import later
@@ -23,44 +24,53 @@ def assemble(data: Partitions, pieces: list[Piece], keeps_index: bool) -> Pair:
     """X and y, partitioned alike. Frames count their rows from 0, unless the sampler `keeps_index`."""
     empty = take(data.head[0], range(0)), take(data.head[1], range(0))
     pieces = [piece for piece in pieces if piece.n_rows] or [Piece(0, later(tuple, empty))]
-    ends = np.cumsum([0, *(piece.n_rows for piece in pieces)]).tolist()
-    keeps_index = keeps_index and isinstance(empty[0], pd.DataFrame)
-    tasks = [
-        later(_indexed, piece.task, None if keeps_index else start)
-        for piece, start in zip(pieces, ends, strict=False)
+    arrays = [
+        _array(pieces, at, side) if isinstance(side, np.ndarray) else None for at, side in enumerate(empty)
     ]
-    X_meta, y_meta = map(_like, _indexed(empty, None if keeps_index else 0), data.metas)
-    divisions = None if keeps_index or not ends[-1] else (*ends[:-1], ends[-1] - 1)
+    if all(array is not None for array in arrays):
+        return arrays[0], arrays[1]
 
-    def collection(tasks: list[Any], meta: Any) -> Any:
-        if isinstance(meta, np.ndarray):
-            shapes = [(piece.n_rows, *meta.shape[1:]) for piece in pieces]
-            return da.concatenate(
-                [da.from_delayed(*block, meta=meta) for block in zip(tasks, shapes, strict=True)]
-            )
-        # The columns keep their types, text included.
-        with dask.config.set({"dataframe.convert-string": False}):
-            return dd.from_delayed(tasks, meta, divisions, verify_meta=False)
-
-    if isinstance(X_meta, np.ndarray) or isinstance(y_meta, np.ndarray):
-        return collection([task[0] for task in tasks], X_meta), collection(
-            [task[1] for task in tasks], y_meta
-        )
-    # Coming from one collection, X and y are known to line up, so `X.assign(y=y)` needs no shuffle.
-    pairs = collection(tasks, X_meta)
+    # Cut from one frame, X and y are known to line up, so `X.assign(y=y)` needs no shuffle.
+    joint = _joint_frame(pieces, empty, keeps_index and arrays[0] is None)
+    places = (slice(data.metas[0].shape[1]), slice(data.metas[0].shape[1] if arrays[0] is None else 0, None))
     X, y = (
-        pairs.map_partitions(getitem, at, meta=meta, enforce_metadata=False)
-        for at, meta in enumerate((X_meta, y_meta))
+        joint.map_partitions(
+            partial(_cut, columns=at, like=meta),
+            meta=meta.set_axis(joint._meta.index),
+            enforce_metadata=False,
+        )
+        if array is None
+        else array
+        for array, at, meta in zip(arrays, places, data.metas, strict=True)
     )
     return X, y
 
 
-def _like(meta: Any, original: Any) -> Any:
-    """`meta`, without claiming to know categories that the input did not: each partition has its own."""
-    return meta if isinstance(meta, np.ndarray) else original.set_axis(meta.index)
+def _array(pieces: list[Piece], at: int, empty: Any) -> Any:
+    return da.concatenate(
+        [da.from_delayed(task[at], (n_rows, *empty.shape[1:]), meta=empty) for n_rows, task in pieces]
+    )
 
 
-def _indexed(pair: Pair, start: int | None) -> Pair:
+def _joint_frame(pieces: list[Piece], empty: Pair, keeps_index: bool) -> Any:
+    ends = np.cumsum([0, *(piece.n_rows for piece in pieces)]).tolist()
+    starts = [None if keeps_index else start for start in ends[:-1]]
+    tasks = [later(_join_sides, piece.task, start) for piece, start in zip(pieces, starts, strict=True)]
+    divisions = None if keeps_index or not ends[-1] else (*starts, ends[-1] - 1)
+    # The columns keep their types, text included.
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed(
+            tasks, clear_known_categories(_join_sides(empty, starts[0]), index=False), divisions
+        )
+
+
+def _join_sides(pair: Pair, start: int | None) -> Any:
     index = pair[0].index if start is None else pd.RangeIndex(start, start + len(pair[0]))
-    X, y = (side if isinstance(side, np.ndarray) else side.set_axis(index) for side in pair)
-    return X, y
+    return pd.concat(
+        [side.set_axis(index) for side in pair if not isinstance(side, np.ndarray)], axis=1, ignore_index=True
+    )
+
+
+def _cut(joint: Any, columns: slice, like: Any) -> Any:
+    side = joint.iloc[:, columns]
+    return side.iloc[:, 0].rename(like.name) if like.ndim == 1 else side.set_axis(like.columns, axis=1)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -66,6 +67,8 @@ class Partitions:
                 f"X and y must be Dask arrays or frames, but are {type(X).__name__} and {type(y).__name__}. "
                 "For data in memory, call sampler.fit_resample(X, y)."
             )
+        if isinstance(X, da.Array) and not isinstance(X._meta, np.ndarray):
+            raise TypeError(f"The chunks of X must be NumPy arrays, but are {type(X._meta).__name__}.")
         self.labels = y = y[:, 0] if isinstance(y, da.Array) and y.shape[1:] == (1,) else y
         self.metas = X._meta, y._meta
         X_pieces, y_pieces = _pieces(X), _pieces(y)
@@ -99,6 +102,8 @@ class Partitions:
                 self.parts.append(Partition(start, stop, self.classes, Workers(threads)))
                 self.X.append(later(_unchanged, piece, stop - start))
                 self.y.append(later(_cut, start - y_ends[first], stop - y_ends[first], *y_pieces[first:last]))
+        # With its small labels at hand, a partition of X never waits in memory for them.
+        self.y = list(dask.persist(*self.y))
         self.starts: Positions = np.array([part.start for part in self.parts])
 
     def each(self, task: Callable[..., Any], *shared: Any) -> list[Any]:

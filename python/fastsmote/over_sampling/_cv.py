@@ -117,7 +117,7 @@ class CVSMOTE(Sampler, BaseOverSampler):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, **params: Any) -> Self:
         """Choose K without resampling. To resample, use `fit_resample`."""
         self._choose_k(self._read(X, y))
         return self
