@@ -19,8 +19,8 @@ from timing import best_time, peak_memory
 from workloads import numeric
 
 WIDTH = 30
-PARTITION_ROWS = 62_500
-WORKER_MEMORY = 600e6
+PARTITION_ROWS = 125_000
+WORKER_MEMORY = 1e9
 
 
 def partition(seed):
@@ -107,8 +107,8 @@ def cluster(folder, gigabytes, names):
         "|\n|---|--:|--:|--:|--:|--:|--:|--:|"
     )
     for n_workers, source, samplers in [
-        (2, files[: n_parts // 10], names[:1]),
-        (1, files, names[:1]),
+        (1, files[: n_parts // 10], names[:1]),
+        (2, files[: n_parts // 10], [*names, "ADASYN"]),
         (2, files, names),
     ]:
         options = {
@@ -137,13 +137,11 @@ def cluster(folder, gigabytes, names):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["stream", "dask"])
-    parser.add_argument(
-        "--gigabytes", type=float, help="of the streamed result (20), or of Dask's input (3.6)"
-    )
+    parser.add_argument("--gigabytes", type=float, help="of the streamed result (20), or of Dask's input (6)")
     parser.add_argument("--samplers", nargs="+", default=["SMOTE", "MGS"], help="for Dask")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.what == "stream":
             stream(Path(scratch), args.gigabytes or 20)
         else:
-            cluster(Path(scratch), args.gigabytes or 3.6, args.samplers)
+            cluster(Path(scratch), args.gigabytes or 6, args.samplers)

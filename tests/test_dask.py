@@ -216,6 +216,16 @@ def test_a_small_class_that_cannot_fit_is_refused(client):
         fit_resample(make("SMOTE"), wide, da.from_array(Y))
 
 
+@pytest.mark.parametrize("case", ["SMOTE", "Tomek", "RUS"])
+def test_a_partition_that_changes_between_passes(case):
+    missing = []
+    frame = dd.from_map(lambda _: pd.DataFrame(X[len(missing) :]), [case], meta=pd.DataFrame(X[:0]))
+    X_res, _ = fit_resample(make(case), frame, cut(pd.Series(Y), []))
+    missing.append("a row")
+    with pytest.raises(ValueError, match="had 950 rows, and has 949 when read again"):
+        X_res.compute()
+
+
 def test_bad_input():
     bad = X.copy()
     bad[777, 1] = np.nan

@@ -12,7 +12,7 @@ from fastsmote._types import as_index
 from fastsmote.dask._job import ClusterJob
 from fastsmote.dask._output import Piece
 from fastsmote.dask._partitions import Pair
-from fastsmote.dask._tasks import later, share
+from fastsmote.dask._tasks import share
 
 
 def grow(sampler: Any, job: ClusterJob) -> list[Piece]:
@@ -22,17 +22,17 @@ def grow(sampler: Any, job: ClusterJob) -> list[Piece]:
     data, team = job.data, job.data.parts[0].workers
     job.data.head = _real_rows(*data.head, dtype)
     pieces = [
-        Piece(part.stop - part.start, later(_real_rows, X, y, dtype))
+        Piece(part.stop - part.start, _real_rows, (X, y, dtype))
         for part, X, y in zip(data.parts, data.X, data.y, strict=True)
     ]
 
-    gathered = share(job.gathered)
-    for part in deferred:
-        recipe = share((part.make, [draws for draws in part.draws if isinstance(draws, Draws)]))
+    recipes = [(part.make, [draws for draws in part.draws if isinstance(draws, Draws)]) for part in deferred]
+    shared = share((job.gathered, recipes))
+    for number, part in enumerate(deferred):
         for start in range(0, part.count, data.block_rows):
             rows = range(start, min(start + data.block_rows, part.count))
             held = [draws[as_index(rows)] for draws in part.draws if not isinstance(draws, Draws)]
-            pieces.append(Piece(len(rows), later(_new_rows, gathered, recipe, rows, dtype, team, *held)))
+            pieces.append(Piece(len(rows), _new_rows, (shared, number, rows, dtype, team, *held)))
     return pieces
 
 
@@ -40,9 +40,9 @@ def _real_rows(X: Any, y: Any, dtype: Any) -> Pair:
     return X if dtype is None else X.astype(dtype, copy=False), y
 
 
-def _new_rows(gathered: Pair, recipe: Any, rows: range, dtype: Any, team: Workers, *held: Any) -> Pair:
+def _new_rows(shared: Any, number: int, rows: range, dtype: Any, team: Workers, *held: Any) -> Pair:
     """One block. Its draws restart from saved states, so a retried task gives the same rows."""
-    make, streams = recipe
+    gathered, (make, streams) = shared[0], shared[1][number]
     drawn = [*(stream[as_index(rows)] for stream in streams), *held]
     table = read_table(gathered[0], team)
     table = table.with_double_results() if dtype == "float64" else table

@@ -16,7 +16,7 @@ from fastsmote._search import Search
 from fastsmote._tables import read_table
 from fastsmote._target import Target
 from fastsmote._types import Array, Codes, Positions
-from fastsmote.dask._partitions import Pair, Partition, Partitions, join_pairs, take
+from fastsmote.dask._partitions import Pair, Partition, Partitions, join_pairs
 from fastsmote.dask._search import ClusterSearch
 from fastsmote.dask._tasks import compute, later, share
 
@@ -95,7 +95,7 @@ class ClusterJob(Job):
                     self.gathered,
                     *compute(
                         [
-                            later(take_pair, X, y, rows - part.start)
+                            later(part.take, X, y, rows - part.start)
                             for part, X, y, rows in places
                             if len(rows)
                         ]
@@ -146,22 +146,16 @@ def _run_from(shared: Any) -> tuple[Any, Any]:
     return draw(rng), rng.get_state(legacy=False)
 
 
-def take_pair(X: Any, y: Any, rows: Positions) -> Pair:
-    return take(X, rows), take(y, rows)
-
-
 def _small_rows(
     part: Partition, X: Any, y: Any, wanted: list[int], checker: Any
 ) -> tuple[Pair, Positions, Codes]:
-    table = read_table(X, part.workers)
-    table.first_row = part.start
-    checker._check_columns(table)
+    checker._check_columns(part.table(X))
     codes = part.codes(y)
     is_wanted = np.isin(codes, wanted)
     # The input's first row keeps the gathered table from ever being empty.
     is_wanted[0] |= part.start == 0
     rows = is_wanted.nonzero()[0]
-    return take_pair(X, y, rows), rows + part.start, codes[rows]
+    return part.take(X, y, rows), rows + part.start, codes[rows]
 
 
 def _default_limit() -> int:

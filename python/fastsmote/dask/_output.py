@@ -1,5 +1,6 @@
 """Pieces of the result as Dask collections."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,17 +16,38 @@ from fastsmote.dask._tasks import later
 
 
 class Piece(NamedTuple):
+    """`make(*arguments)` gives `n_rows` of X and y."""
+
     n_rows: int
-    #: Gives the piece's X and y.
-    task: Any
+    make: Callable[..., Pair]
+    arguments: tuple[Any, ...]
+
+    def task(self, finish: Callable[[Pair], Any]) -> Any:
+        """One task for both steps, since each extra one costs scheduling and may move the rows."""
+        return later(_make_piece, self.n_rows, self.make, finish, *self.arguments, named_after=self.make)
+
+
+def _make_piece(
+    n_rows: int, make: Callable[..., Pair], finish: Callable[[Pair], Any], *arguments: Any
+) -> Any:
+    pair = make(*arguments)
+    if len(pair[0]) != n_rows:
+        raise ValueError(
+            f"A partition of X had {n_rows} rows, and has {len(pair[0])} when read again. Call X.persist()."
+        )
+    return finish(pair)
 
 
 def assemble(data: Partitions, pieces: list[Piece], keeps_index: bool) -> Pair:
     """X and y, partitioned alike. Frames count their rows from 0, unless the sampler `keeps_index`."""
     empty = take(data.head[0], range(0)), take(data.head[1], range(0))
-    pieces = [piece for piece in pieces if piece.n_rows] or [Piece(0, later(tuple, empty))]
+    pieces = [piece for piece in pieces if piece.n_rows] or [Piece(0, tuple, (empty,))]
+    pairs = (
+        [piece.task(tuple) for piece in pieces] if any(isinstance(side, np.ndarray) for side in empty) else []
+    )
     arrays = [
-        _array(pieces, at, side) if isinstance(side, np.ndarray) else None for at, side in enumerate(empty)
+        _array(pieces, [pair[at] for pair in pairs], side) if isinstance(side, np.ndarray) else None
+        for at, side in enumerate(empty)
     ]
     if all(array is not None for array in arrays):
         return arrays[0], arrays[1]
@@ -46,16 +68,17 @@ def assemble(data: Partitions, pieces: list[Piece], keeps_index: bool) -> Pair:
     return X, y
 
 
-def _array(pieces: list[Piece], at: int, empty: Any) -> Any:
-    return da.concatenate(
-        [da.from_delayed(task[at], (n_rows, *empty.shape[1:]), meta=empty) for n_rows, task in pieces]
-    )
+def _array(pieces: list[Piece], tasks: list[Any], empty: Any) -> Any:
+    shapes = [(piece.n_rows, *empty.shape[1:]) for piece in pieces]
+    return da.concatenate([da.from_delayed(*block, meta=empty) for block in zip(tasks, shapes, strict=True)])
 
 
 def _joint_frame(pieces: list[Piece], empty: Pair, keeps_index: bool) -> Any:
     ends = np.cumsum([0, *(piece.n_rows for piece in pieces)]).tolist()
     starts = [None if keeps_index else start for start in ends[:-1]]
-    tasks = [later(_join_sides, piece.task, start) for piece, start in zip(pieces, starts, strict=True)]
+    tasks = [
+        piece.task(partial(_join_sides, start=start)) for piece, start in zip(pieces, starts, strict=True)
+    ]
     divisions = None if keeps_index or not ends[-1] else (*starts, ends[-1] - 1)
     # The columns keep their types, text included.
     with dask.config.set({"dataframe.convert-string": False}):

@@ -12,7 +12,7 @@ import numpy as np
 from fastsmote._levels import number_levels
 from fastsmote._parts import Copies
 from fastsmote._sampler import require_equal_lengths
-from fastsmote._tables import read_table, read_vector
+from fastsmote._tables import Table, read_table, read_vector
 from fastsmote._target import Target
 from fastsmote._threads import ONE_THREAD, Workers
 from fastsmote._types import Array, Codes, Positions, Rows, as_positions
@@ -26,10 +26,11 @@ Pair = tuple[Any, Any]
 
 
 def take(data: Any, rows: Rows) -> Any:
-    table = read_vector(data, ONE_THREAD)
-    return table.write([Copies(rows)]).deliver(
-        table.index_at(as_positions(rows)) if hasattr(data, "index") else None
-    )
+    return _taken(read_vector(data, ONE_THREAD), rows)
+
+
+def _taken(table: Table, rows: Rows) -> Any:
+    return table.write([Copies(rows)]).deliver(table.index_at(as_positions(rows)))
 
 
 def join(pieces: Sequence[Any]) -> Any:
@@ -50,6 +51,19 @@ class Partition(NamedTuple):
     stop: int
     classes: Array
     workers: Workers
+
+    def table(self, X: Any) -> Table:
+        if len(X) != self.stop - self.start:
+            raise ValueError(
+                f"A partition of X had {self.stop - self.start} rows, and has {len(X)} when read again. "
+                "Call X.persist()."
+            )
+        table = read_table(X, self.workers)
+        table.first_row = self.start
+        return table
+
+    def take(self, X: Any, y: Any, rows: Positions) -> Pair:
+        return _taken(self.table(X), rows), take(y, rows)
 
     def codes(self, y: Any) -> Codes:
         """The labels `y` as the class numbers of the whole input."""
@@ -72,10 +86,8 @@ class Partitions:
         self.labels = y = y[:, 0] if isinstance(y, da.Array) and y.shape[1:] == (1,) else y
         self.metas = X._meta, y._meta
         X_pieces, y_pieces = _pieces(X), _pieces(y)
-        sizes, censuses = compute(
-            ([later(_measure, piece) for piece in X_pieces], [later(_census, piece) for piece in y_pieces])
-        )
-        X_ends, y_ends = (np.cumsum([0, *(found[0] for found in side)]) for side in (sizes, censuses))
+        lengths, censuses = compute((_lengths(X), [later(_census, piece) for piece in y_pieces]))
+        X_ends, y_ends = np.cumsum([0, *lengths]), np.cumsum([0, *(census[0] for census in censuses)])
         self.n_rows = int(X_ends[-1])
         require_equal_lengths(self.n_rows, int(y_ends[-1]))
         if not self.n_rows:
@@ -88,9 +100,9 @@ class Partitions:
             np.int64
         )
         self.examples = np.concatenate([start + examples for start, _, _, examples, _ in found])[firsts]
+        first_row, self.row_bytes = compute(later(_sample, X_pieces[np.flatnonzero(lengths)[0]]))
         #: The first row and label, which carry the schema.
-        self.head: Pair = (next(head for length, _, head in sizes if length), found[0][-1])
-        self.row_bytes = max(1, sum(n_bytes for _, n_bytes, _ in sizes) // self.n_rows)
+        self.head: Pair = (first_row, found[0][-1])
         self.block_rows = max(
             _LEAST_BLOCK_ROWS, min(_BLOCK_BYTES // self.row_bytes, int(np.diff(X_ends).max()))
         )
@@ -100,7 +112,7 @@ class Partitions:
             if start < stop:
                 first, last = y_ends.searchsorted(start, "right") - 1, y_ends.searchsorted(stop)
                 self.parts.append(Partition(start, stop, self.classes, Workers(threads)))
-                self.X.append(later(_unchanged, piece, stop - start))
+                self.X.append(piece)
                 self.y.append(later(_cut, start - y_ends[first], stop - y_ends[first], *y_pieces[first:last]))
         # With its small labels at hand, a partition of X never waits in memory for them.
         self.y = list(dask.persist(*self.y))
@@ -121,17 +133,24 @@ class Partitions:
 
 def _pieces(collection: Any) -> list[Any]:
     if not isinstance(collection, da.Array):
-        return list(collection.to_delayed())
+        # Simplifying prunes the columns read. Full optimisation would also merge partitions, unevenly.
+        return list(collection.simplify().to_delayed(optimize_graph=False))
     # Each piece must hold whole rows.
     return list(collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1)).to_delayed().ravel())
 
 
-def _measure(X: Any) -> tuple[int, int, Any]:
-    if not len(X):
-        return 0, 0, None
+def _lengths(X: Any) -> list[Any]:
+    """The rows of each piece, or the tasks that count them. Of a frame, only the index is read."""
+    if isinstance(X, da.Array) and not np.isnan(X.shape[0]):
+        return list(X.chunks[0])
+    return [later(len, piece) for piece in _pieces(X if isinstance(X, da.Array) else X.index)]
+
+
+def _sample(X: Any) -> tuple[Any, int]:
+    """The first row, and the bytes of an average one."""
     read_table(X, ONE_THREAD)
     n_bytes = X.nbytes if isinstance(X, np.ndarray) else X.memory_usage(index=False, deep=True).sum()
-    return len(X), int(n_bytes), take(X, range(1))
+    return take(X, range(1)), max(1, int(n_bytes) // len(X))
 
 
 def _census(y: Any) -> tuple[Any, ...]:
@@ -143,14 +162,6 @@ def _census(y: Any) -> tuple[Any, ...]:
 
 def _count_classes(part: Partition, y: Any) -> Positions:
     return np.bincount(part.codes(y), minlength=len(part.classes))
-
-
-def _unchanged(X: Any, length: int) -> Any:
-    if len(X) != length:
-        raise ValueError(
-            f"A partition of X had {length} rows, and has {len(X)} when read again. Call X.persist()."
-        )
-    return X
 
 
 def _cut(start: int, stop: int, *pieces: Any) -> Any:

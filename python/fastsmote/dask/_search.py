@@ -8,7 +8,6 @@ import numpy as np
 
 from fastsmote import _fastsmote
 from fastsmote._search import Metric, PairFinder, Search, look_up_pairs
-from fastsmote._tables import read_table
 from fastsmote._tables.base import paired_matrices
 from fastsmote._threads import Workers
 from fastsmote._types import Codes, Floats, Mask, Matrix, Positions
@@ -100,7 +99,7 @@ def _among_gathered(
 
 def _in_partition(part: Partition, X: Any, y: Any, shared: Any, k: int) -> Candidates:
     blocks, own_positions = shared
-    references, queries = paired_matrices(read_table(X, part.workers).blocks(), blocks, part.workers)
+    references, queries = paired_matrices(part.table(X).blocks(), blocks, part.workers)
     count = min(k + 1, len(references))
     rows, squares = _fastsmote.nearest(references, None, queries, None, count, None, True, part.workers)
     rows, squares = rows.reshape(-1, count), squares.reshape(-1, count)

@@ -9,13 +9,12 @@ import numpy as np
 from fastsmote import NearMiss, TomekLinks, _fastsmote
 from fastsmote._random import stream
 from fastsmote._sampler import warn_of_emptied_classes
-from fastsmote._tables import read_table
 from fastsmote._tables.base import paired_matrices
 from fastsmote._target import Target
 from fastsmote._types import Floats, Positions
-from fastsmote.dask._job import ClusterJob, on_a_worker, take_pair
+from fastsmote.dask._job import ClusterJob, on_a_worker
 from fastsmote.dask._output import Piece
-from fastsmote.dask._partitions import Pair, Partition, join_pairs
+from fastsmote.dask._partitions import Pair, Partition, join_pairs, take
 from fastsmote.dask._tasks import compute, later, reduce_in_a_tree, share
 from fastsmote.under_sampling._nearmiss import lowest
 from fastsmote.under_sampling._random import draw_ranks
@@ -63,7 +62,7 @@ def _score(
     part: Partition, X: Any, y: Any, minority: Any, code: int, first: int, k: int, count: int
 ) -> Scored:
     rows = np.flatnonzero(part.codes(y) == code)
-    references, queries = paired_matrices(minority, read_table(X, part.workers).blocks_at(rows), part.workers)
+    references, queries = paired_matrices(minority, part.table(X).blocks_at(rows), part.workers)
     squares = _fastsmote.nearest(references, None, queries, None, k, None, True, part.workers)[1]
     return _lowest_of(count, (np.sqrt(squares).reshape(-1, k).sum(axis=1), first + np.arange(len(rows))))
 
@@ -83,13 +82,13 @@ def without_links(sampler: Any, job: ClusterJob) -> list[Piece]:
         data.parts, data.X, data.y, np.split(dropped, dropped.searchsorted(data.starts[1:])), strict=True
     )
     return [
-        Piece(part.stop - part.start - len(rows), later(_without, X, y, rows - part.start))
+        Piece(part.stop - part.start - len(rows), _without, (part, X, y, rows - part.start))
         for part, X, y, rows in places
     ]
 
 
-def _without(X: Any, y: Any, rows: Positions) -> Pair:
-    return take_pair(X, y, np.delete(np.arange(len(X)), rows)) if len(rows) else (X, y)
+def _without(part: Partition, X: Any, y: Any, rows: Positions) -> Pair:
+    return part.take(X, y, np.delete(np.arange(len(y)), rows))
 
 
 def _class_by_class(job: ClusterJob, choose: Callable[[int, Positions], Positions]) -> list[Piece]:
@@ -101,7 +100,10 @@ def _class_by_class(job: ClusterJob, choose: Callable[[int, Positions], Position
     pieces: list[Piece] = []
     for code, counts in enumerate(data.class_counts().T):
         if code not in job.wanted:
-            pieces += map(Piece, counts.tolist(), data.each(_of_class, code, slice(None)))
+            every = zip(counts.tolist(), data.parts, data.X, data.y, strict=True)
+            pieces += [
+                Piece(count, _of_class, (*partition, code, slice(None))) for count, *partition in every
+            ]
             continue
         firsts = np.cumsum(counts) - counts
         chosen = choose(code, firsts)
@@ -115,13 +117,14 @@ def _class_by_class(job: ClusterJob, choose: Callable[[int, Positions], Position
                 for part, X, y, group, first in places
                 if len(group)
             ]
-            pieces.append(Piece(len(ranks), later(_in_order, order.argsort(), *found)))
+            pieces.append(Piece(len(ranks), _in_order, (order.argsort(), *found)))
     return pieces
 
 
 def _of_class(part: Partition, X: Any, y: Any, code: int, ranks: Positions | slice) -> Pair:
-    return take_pair(X, y, np.flatnonzero(part.codes(y) == code)[ranks])
+    return part.take(X, y, np.flatnonzero(part.codes(y) == code)[ranks])
 
 
 def _in_order(order: Positions, *pairs: Pair) -> Pair:
-    return take_pair(*join_pairs(pairs), order)
+    X, y = join_pairs(pairs)
+    return take(X, order), take(y, order)

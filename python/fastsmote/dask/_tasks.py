@@ -1,6 +1,7 @@
 """Dask tasks whose plain arguments reach the function exactly as they were given."""
 
 import pickle
+import uuid
 from collections.abc import Callable
 from typing import Any
 
@@ -34,17 +35,21 @@ def _keep(sealed: _Sealed) -> _Sealed:
     return sealed
 
 
-def later(function: Callable[..., Any], *arguments: Any) -> Any:
+def later(
+    function: Callable[..., Any], *arguments: Any, named_after: Callable[..., Any] | None = None
+) -> Any:
     """The task `function(*arguments)`, where an argument may be another task's result."""
-    name = getattr(function, "func", function).__name__.strip("_")
+    # The scheduler groups tasks by name, and holds back a large group that would flood the workers' memory.
+    name = (named_after or getattr(function, "func", function)).__name__.strip("_")
     passed = (item if isinstance(item, Delayed) else _Sealed(item) for item in arguments)
-    return dask.delayed(_call, name=name, pure=False)(_Sealed(function), *passed)
+    return dask.delayed(_call)(_Sealed(function), *passed, dask_key_name=f"{name}-{uuid.uuid4().hex}")
 
 
 def share(value: Any) -> Any:
     """`value` for many tasks to use, sent once. Unlike scattered data, it survives the loss of a worker."""
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
-        return dask.delayed(_keep, name="shared", pure=False)(_Sealed(value)).persist()
+        # A group of its own, because the scheduler holds back only tasks that depend on small groups.
+        return dask.delayed(_keep)(_Sealed(value), dask_key_name=f"shared{uuid.uuid4().hex}").persist()
 
 
 def compute(tasks: Any) -> Any:
