@@ -191,8 +191,8 @@ impl Patch for Filter {
             }
             let lengths = round_to_grid(block.half(half), &self.centre, &scales, &mut queries.pairs, half);
             queries.squared_lengths[half * LANES..][..LANES].copy_from_slice(&*lengths);
-            for slot in half * LANES..(half + 1) * LANES {
-                queries.bars[slot] = self.bar(queries, slot, bounds[slot], slack(block.width));
+            for (slot, &bound) in (half * LANES..).zip(&bounds[half * LANES..][..LANES]) {
+                queries.bars[slot] = self.bar(queries, slot, bound, slack(block.width));
             }
         }
     }

@@ -178,29 +178,29 @@ fn principal_axes<S: Simd>(
     }
     centre.truncate(points.width);
 
-    let (mut axes, mut axis) = (reserved(most * stride)?, filled(stride, 0.0)?);
+    let (mut axes, mut direction) = (reserved(most * stride)?, filled(stride, 0.0)?);
     let mut scores = filled(sample.len() - HELD_OUT, 0.0)?;
     for count in 1..=most {
         team.check()?;
         let fitted = &left[HELD_OUT * stride..];
-        axis.copy_from_slice(&fitted[count % scores.len() * stride..][..stride]);
+        direction.copy_from_slice(&fitted[count % scores.len() * stride..][..stride]);
         for _ in 0..2 {
             for (score, values) in scores.iter_mut().zip(fitted.chunks(stride)) {
-                *score = dot(values, &axis);
+                *score = dot(values, &direction);
             }
-            combine(simd, &scores.iter().copied(), fitted, &mut axis);
-            let length = dot(&axis, &axis).sqrt();
+            combine(simd, &scores.iter().copied(), fitted, &mut direction);
+            let length = dot(&direction, &direction).sqrt();
             if !length.is_normal() {
                 return Ok(None);
             }
-            for weight in &mut axis {
+            for weight in &mut direction {
                 *weight /= length;
             }
         }
-        axes.extend_from_slice(&axis);
+        axes.extend_from_slice(&direction);
         let mut residuals = [0.0; HELD_OUT];
         for (at, values) in left.chunks_mut(stride).enumerate() {
-            add_scaled(values, -dot(values, &axis), &axis);
+            add_scaled(values, -dot(values, &direction), &direction);
             if at < HELD_OUT {
                 residuals[at] = dot(values, values);
             }

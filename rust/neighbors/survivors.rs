@@ -54,7 +54,7 @@ impl Survivors {
                 let next = key.wrapping_add(gaps.reduce_max() as i32);
                 let bar = take(slot, (LANE_BITS - (key & LANE_BITS)) as usize);
                 self.best[slot] = next;
-                self.waiting ^= u64::from((next >= key) | ((next | LANE_BITS) < bar)) << slot;
+                self.waiting ^= (u64::from(next >= key) | u64::from((next | LANE_BITS) < bar)) << slot;
             }
         }
     }
