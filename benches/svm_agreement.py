@@ -5,7 +5,6 @@ missing values are passed over.
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
@@ -14,19 +13,13 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from fastsmote.svm import RadialSVC
-
-MOST_RUNS = 5
-SECONDS_PER_CASE = 1.0
+from timing import best_time
 
 
 def fit_best_of(estimator, X, y):
     """The support rows, and the shortest time of a few fits."""
-    times = []
-    while len(times) < MOST_RUNS and sum(times) < SECONDS_PER_CASE:
-        start = time.perf_counter()
-        estimator.fit(X, y)
-        times.append(time.perf_counter() - start)
-    return estimator.support_, min(times)
+    seconds = best_time(lambda: estimator.fit(X, y), budget=1.0, most_runs=5)
+    return estimator.support_, seconds
 
 
 def compare(X, y):

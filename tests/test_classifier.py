@@ -173,7 +173,9 @@ def test_a_removed_class_has_probability_zero(correct_prior):
 @pytest.mark.parametrize("library", [pd, pl])
 def test_a_frame_with_categories_reaches_a_pipeline_with_its_weights(library):
     frame = library.DataFrame({"size": X[:, 0], "colour": np.where(X[:, 1] > 0, "red", "blue")})
-    encode = make_column_transformer((OneHotEncoder(), ["colour"]), remainder="passthrough")
+    encode = make_column_transformer(
+        (OneHotEncoder(sparse_output=False), ["colour"]), remainder="passthrough"
+    )
     model = ResampledClassifier(SMOTENC("auto", random_state=0), make_pipeline(encode, Recorder()))
     model.fit(frame, library.Series(y), library.Series(weights))
     assert_array_equal(model.estimator_[-1].weights_, model.sampler_.plan(frame, y).take(weights))

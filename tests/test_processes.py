@@ -63,6 +63,8 @@ def test_ctrl_c_stops_a_long_call_and_the_sampler_works_afterwards(sampler):
         X[:, 0] = X[:, 0].round()
         y, sampler, sent = np.arange(len(X)) % 5 < 2, {sampler}, []
         sampler.set_params(n_jobs=sampler.n_jobs or 2)
+        # A background job starts with SIGINT ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         def interrupt():
             sent.append(time.process_time())
             os.kill(os.getpid(), signal.SIGINT)

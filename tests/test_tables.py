@@ -80,8 +80,16 @@ def schema(table):
     return type(table), table.schema, getattr(table.schema, "metadata", None)
 
 
+def as_arrow(table):
+    return table.to_arrow() if isinstance(table, pl.DataFrame) else table
+
+
 def first_column(table):
-    values = table.iloc[:, 0].tolist() if isinstance(table, pd.DataFrame) else pa.table(table)[0].to_pylist()
+    values = (
+        table.iloc[:, 0].tolist()
+        if isinstance(table, pd.DataFrame)
+        else as_arrow(table).column(0).to_pylist()
+    )
     return np.array([None if pd.isna(value) else value for value in values], dtype=object)
 
 
@@ -307,7 +315,9 @@ def test_objects_can_be_a_category(container):
     ids = [uuid.UUID(int=int(level)) for level in X[:, -1]]
     table = container(
         {
-            "odd": pl.Series(ids, dtype=pl.Object) if container is pl.DataFrame else pa.array(ids, pa.uuid()),
+            "odd": pl.Series(ids, dtype=pl.Object)
+            if container is pl.DataFrame
+            else pa.array([value.bytes for value in ids], pa.uuid()),
             "x": X[:, 0],
         }
     )

@@ -48,12 +48,23 @@ def fit_pool(n_workers: int, **options: Any) -> Any:
 def scorer_for(scoring: Any, estimator: Any, target: Target) -> Any:
     """scikit-learn's scorer, but about the smaller of two classes, or averaged over more than two."""
     if isinstance(scoring, str):
+        if len(target.classes) > 2 and scoring == "average_precision":
+            return metrics.make_scorer(
+                _macro_average_precision,
+                response_method=("decision_function", "predict_proba"),
+                classes=target.plain_classes(),
+            )
         if len(target.classes) > 2:
             scoring = _MULTICLASS_NAMES.get(scoring, scoring)
         elif scoring in _ONE_CLASS_SCORERS:
             smaller = int(target.counts[1] <= target.counts[0])
             return _ONE_CLASS_SCORERS[scoring](pos_label=target.plain_classes().tolist()[smaller])
     return metrics.check_scoring(estimator, scoring)
+
+
+def _macro_average_precision(y: Any, scores: Any, classes: Any) -> float:
+    # Given the labels themselves, scikit-learn 1.7 would look for a class 1 among them.
+    return float(metrics.average_precision_score(np.asarray(y)[:, None] == classes, scores))
 
 
 def draw_seed(rng: np.random.RandomState) -> int:

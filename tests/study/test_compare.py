@@ -258,4 +258,4 @@ def test_the_extra_is_optional_and_says_how_to_get_it():
         "assert 'fastsmote.study' not in sys.modules; fastsmote.study"
     )
     error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
-    assert "needs matplotlib, pandas, tqdm. Run: pip install 'fastsmote[study]'" in error
+    assert "needs matplotlib, pandas, tqdm. Install the study extra" in error

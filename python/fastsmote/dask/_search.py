@@ -103,7 +103,7 @@ def _in_partition(part: Partition, X: Any, y: Any, shared: Any, k: int) -> Candi
     count = min(k + 1, len(references))
     rows, squares = _fastsmote.nearest(references, None, queries, None, count, None, True, part.workers)
     rows, squares = rows.reshape(-1, count), squares.reshape(-1, count)
-    positions = rows + np.int64(part.start)
+    positions = rows.astype(np.int64) + part.start
     # NaN sorts after every distance, even an infinite one, so a query is never its own neighbour.
     squares[positions == own_positions[:, None]] = np.nan
     return Candidates(squares, positions, part.codes(y).take(rows))

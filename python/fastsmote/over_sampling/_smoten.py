@@ -122,7 +122,7 @@ class SMOTEN(SMOTE, imblearn.over_sampling.SMOTEN):
 def _class_shares(levels: Levels, target: Target) -> Floats:
     """For each level, the share of its rows that each class has."""
     n_levels, n_classes = len(levels.counts), len(target.counts)
-    cells = levels.codes * np.int64(n_classes) + target.codes
+    cells = levels.codes.astype(np.int64) * n_classes + target.codes
     return (
         np.bincount(cells, minlength=n_levels * n_classes).reshape(n_levels, n_classes)
         / levels.counts[:, None]

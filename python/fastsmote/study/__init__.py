@@ -7,7 +7,10 @@ the `study` extra: pandas, matplotlib and tqdm.
 from importlib.util import find_spec
 
 if _missing := [name for name in ("matplotlib", "pandas", "tqdm") if find_spec(name) is None]:
-    raise ImportError(f"fastsmote.study needs {', '.join(_missing)}. Run: pip install 'fastsmote[study]'")
+    raise ImportError(
+        f"fastsmote.study needs {', '.join(_missing)}. Install the study extra: pip install '.[study]' in a "
+        "clone."
+    )
 
 from fastsmote.study._before_after import plot_resampling
 from fastsmote.study._boundary import boundary_density, plot_boundary_density
