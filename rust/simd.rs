@@ -5,6 +5,8 @@ use std::ops::{Deref, DerefMut};
 pub use fearless_simd::Level;
 use fearless_simd::{Simd, f64x8, prelude::*};
 
+use crate::error::{Result, filled};
+
 /// Puts a value on a cache line, so that no vector load straddles two.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
@@ -23,6 +25,38 @@ impl<T> DerefMut for Aligned<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
         &mut self.0
+    }
+}
+
+/// Zeroed floats that start on a cache line.
+pub struct Floats {
+    room: Vec<f64>,
+    start: usize,
+}
+
+impl Floats {
+    const SPARE: usize = 7;
+
+    pub fn zeros(len: usize) -> Result<Self> {
+        let room = filled(len + Self::SPARE, 0.0)?;
+        Ok(Self { start: room.as_ptr().align_offset(64).min(Self::SPARE), room })
+    }
+}
+
+impl Deref for Floats {
+    type Target = [f64];
+
+    #[inline(always)]
+    fn deref(&self) -> &[f64] {
+        &self.room[self.start..self.start + self.room.len() - Self::SPARE]
+    }
+}
+
+impl DerefMut for Floats {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        let end = self.start + self.room.len() - Self::SPARE;
+        &mut self.room[self.start..end]
     }
 }
 

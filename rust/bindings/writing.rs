@@ -8,7 +8,7 @@ use super::points::{Csr, Matrix, items};
 use super::views::{self, with_cell_type};
 use crate::error::{Result, collected};
 use crate::points::Points;
-use crate::simd::Level;
+use crate::simd::{Floats, Level};
 use crate::synthesis::blocks::{self, Checked, Pairings};
 use crate::synthesis::gaussian::Gaussians;
 use crate::synthesis::recipes::{Copying, Displacement, Interpolation, Rows, Widening};
@@ -145,7 +145,9 @@ fn displace(
     let (sources, offsets) = (items(&sources)?, items(&offsets)?);
     let pairings = pairings!(inputs, outputs, count, T => T);
     let prepare = |range: std::ops::Range<usize>| {
-        let offsets = collected(offsets[range.start * width..range.end * width].iter().copied())?;
+        let (given, mut offsets) =
+            (&offsets[range.start * width..range.end * width], Floats::zeros(range.len() * width)?);
+        offsets.copy_from_slice(given);
         Ok(Displacement {
             sources: collected(sources[range].iter().map(|&source| source as usize))?,
             offsets,

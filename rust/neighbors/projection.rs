@@ -9,7 +9,7 @@ use fearless_simd::{Simd, dispatch};
 use crate::error::{Result, collected, filled, reserved};
 use crate::parallel::Team;
 use crate::points::{Dense, Values};
-use crate::simd::{Level, add_scaled, combine};
+use crate::simd::{Floats, Level, add_scaled, combine};
 
 const MOST_AXES: usize = 128;
 /// With more of the columns left than this, projecting costs what it saves.
@@ -26,7 +26,7 @@ const LARGEST_SQUARE: f64 = 1e280;
 pub struct Projection {
     centre: Vec<f64>,
     /// For each column, its weight in each axis, padded to whole vectors.
-    weights: Vec<f64>,
+    weights: Floats,
     pub axes: usize,
 }
 
@@ -78,7 +78,7 @@ impl Projection {
         let stretch =
             each().map(|a| each().map(|b| dot(a, b).abs()).sum()).fold(1.0, f64::max).sqrt() * (1.0 + 1e-6);
         let stride = each().len().next_multiple_of(8);
-        let mut weights = filled(centre.len() * stride, 0.0)?;
+        let mut weights = Floats::zeros(centre.len() * stride)?;
         for (at, axis) in each().enumerate() {
             weights.chunks_mut(stride).zip(axis).for_each(|(weights, weight)| weights[at] = weight / stretch);
         }
@@ -168,7 +168,7 @@ fn principal_axes<S: Simd>(
     spacing: f64,
 ) -> Result<Option<(Vec<f64>, Vec<f64>)>> {
     let stride = points.width.next_multiple_of(8);
-    let (mut left, mut centre) = (filled(sample.len() * stride, 0.0)?, filled(stride, 0.0)?);
+    let (mut left, mut centre) = (Floats::zeros(sample.len() * stride)?, filled(stride, 0.0)?);
     for (values, &row) in left.chunks_mut(stride).zip(sample) {
         points.read(row, values);
         add_scaled(&mut centre, 1.0 / sample.len() as f64, values);

@@ -13,7 +13,7 @@ use super::recipes::{Displacement, Rows};
 use crate::error::{Result, filled, reserved};
 use crate::parallel::Team;
 use crate::points::Dense;
-use crate::simd::{Level, add_scaled, combine};
+use crate::simd::{Floats, Level, add_scaled, combine};
 
 /// A normal draw takes as long as this many scalar multiply-adds in vectors (measured at 30 columns).
 const NORMAL_COST: f64 = 40.0;
@@ -38,13 +38,13 @@ pub struct Gaussians<'a> {
 struct Law {
     stride: usize,
     /// The mean, less the centre.
-    mean: Vec<f64>,
+    mean: Floats,
     /// The basis is in units of each column's deviation, so that scales cannot swamp each other.
-    deviations: Vec<f64>,
-    centred: Vec<f64>,
-    correlation: Vec<f64>,
-    factor: Vec<f64>,
-    spare: Vec<f64>,
+    deviations: Floats,
+    centred: Floats,
+    correlation: Floats,
+    factor: Floats,
+    spare: Floats,
     rank: usize,
 }
 
@@ -71,7 +71,7 @@ impl Gaussians<'_> {
         let mut law = Law::new(width, self.size, factors)?;
         let mut drawn = Displacement {
             sources: reserved(count)?,
-            offsets: filled(count * law.stride, 0.0)?,
+            offsets: Floats::zeros(count * law.stride)?,
             width: law.stride,
         };
         let mut normals = filled(self.size + width, 0.0)?;
@@ -98,7 +98,7 @@ impl Gaussians<'_> {
             for (value, normal) in offset.iter_mut().zip(&normals[combined..combined + own]) {
                 *value = *value * (1.0 - self.shrinkage).sqrt() + normal * self.shrinkage.sqrt();
             }
-            for ((value, mean), deviation) in offset.iter_mut().zip(&law.mean).zip(&law.deviations) {
+            for ((value, mean), deviation) in offset.iter_mut().zip(&*law.mean).zip(&*law.deviations) {
                 *value = mean + *value * deviation;
             }
             drawn.sources.push(source);
@@ -120,7 +120,7 @@ fn fill_normals(seed: u64, normals: &mut [f64]) {
 impl Law {
     fn new(width: usize, size: usize, factors: bool) -> Result<Self> {
         let stride = width.next_multiple_of(8);
-        let rows = |count| filled(count * stride, 0.0);
+        let rows = |count| Floats::zeros(count * stride);
         let square = if factors { width } else { 0 };
         let (mean, deviations, spare) = (rows(1)?, rows(1)?, rows(1)?);
         Ok(Self {
@@ -138,7 +138,9 @@ impl Law {
     /// Finds the mean and deviations, and scales the centred members so that each column has length 1 or 0.
     #[inline(always)]
     fn fit(&mut self, points: Dense, members: &[u32], covariance_scale: f64) {
-        let Self { stride, mean, deviations, centred, spare: centre, .. } = self;
+        let stride = &self.stride;
+        let [mean, deviations, centred, centre] =
+            [&mut *self.mean, &mut *self.deviations, &mut *self.centred, &mut *self.spare];
         let share = 1.0 / members.len() as f64;
         points.read(members[0], centre);
         centre[points.width..].fill(0.0);
@@ -232,7 +234,7 @@ mod tests {
                     level,
                 };
                 assert_eq!(gaussians.is_worth_factoring(), factors);
-                on_threads(1, |team| gaussians.draw(team, Rows::From(0), DRAWS)).offsets
+                on_threads(1, |team| gaussians.draw(team, Rows::From(0), DRAWS)).offsets.to_vec()
             };
             let offsets = draw(Level::new());
             assert!(levels().into_iter().all(|level| draw(level) == offsets));

@@ -6,6 +6,7 @@ use ndarray::{ArrayView2, ArrayViewMut2, s};
 
 use super::blocks::{Recipe, fill};
 use super::cell::{Cell, Move};
+use crate::simd::Floats;
 
 /// Row numbers: consecutive from a start, or listed.
 #[derive(Clone, Copy)]
@@ -97,7 +98,7 @@ impl<T: Cell> Recipe<T, T> for Interpolation<'_> {
 pub struct Displacement {
     pub sources: Vec<usize>,
     /// A row of `width` for each source.
-    pub offsets: Vec<f64>,
+    pub offsets: Floats,
     pub width: usize,
 }
 

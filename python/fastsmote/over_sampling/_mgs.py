@@ -13,7 +13,7 @@ from fastsmote._job import Job
 from fastsmote._parameters import NEIGHBORS, constraints, one_of, reals
 from fastsmote._parts import Category, Gaussians, slices
 from fastsmote._plan import Plan
-from fastsmote._random import stream
+from fastsmote._random import brief_stream
 from fastsmote._sampler import Sampler
 from fastsmote._tables import Table
 from fastsmote._tables.base import paired_matrices
@@ -102,7 +102,7 @@ class MultivariateGaussianSMOTE(Sampler, BaseOverSampler):
         self._require_numbers(table, numeric if categorical else None)
 
     def _plan(self, job: Job) -> Plan:
-        rng, numeric = stream(self.random_state), self.continuous_features_.tolist()
+        rng, numeric = brief_stream(self.random_state), self.continuous_features_.tolist()
         categorical = self.categorical_features_.tolist()
         self.k_neighbors_: dict[Any, int] = {}
         parts = []
