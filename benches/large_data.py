@@ -27,7 +27,7 @@ def partition(seed):
     return numeric(PARTITION_ROWS, PARTITION_ROWS // 500, WIDTH, 10, seed)
 
 
-def stream(folder, gigabytes):
+def stream(folder, gigabytes, names):
     n_parts = round(gigabytes / 2 * 1e9 / (8 * WIDTH * PARTITION_ROWS))
     X = np.lib.format.open_memmap(folder / "X.npy", "w+", np.float64, (n_parts * PARTITION_ROWS, WIDTH))
     y = np.empty(len(X), np.int8)
@@ -40,11 +40,7 @@ def stream(folder, gigabytes):
     print(
         "| Sampler | Order | Result | Heap | Rows a second | Of `fit_resample`'s |\n|---|---|--:|--:|--:|--:|"
     )
-    for sampler in (
-        fastsmote.SMOTE(random_state=0),
-        fastsmote.MGS(random_state=0),
-        fastsmote.RandomOverSampler(random_state=0),
-    ):
+    for sampler in (getattr(fastsmote, name)(random_state=0) for name in names):
         # The whole result would not fit, so the reference is a quarter of it.
         quarter = X[: len(y) // 4], y[: len(y) // 4]
         reference = len(sampler.plan(*quarter)) / best_time(lambda: sampler.fit_resample(*quarter), 3.0)  # noqa: B023
@@ -138,10 +134,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["stream", "dask"])
     parser.add_argument("--gigabytes", type=float, help="of the streamed result (20), or of Dask's input (6)")
-    parser.add_argument("--samplers", nargs="+", default=["SMOTE", "MGS"], help="for Dask")
+    parser.add_argument("--samplers", nargs="+", default=["SMOTE", "MGS"])
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.what == "stream":
-            stream(Path(scratch), args.gigabytes or 20)
+            stream(Path(scratch), args.gigabytes or 20, args.samplers)
         else:
             cluster(Path(scratch), args.gigabytes or 6, args.samplers)

@@ -23,8 +23,8 @@ from fastsmote._types import Positions
 
 #: Kernels number rows with 32 bits, and keep one number for "none".
 MOST_ROWS = 2**32 - 2
-#: What the random draws of a new row take while they are made, and the count from which that matters.
-_DRAW_BYTES = 24
+#: What a plan takes for each new row, and the count from which that matters.
+_DRAW_BYTES = 16
 _FEW_DRAWS = 1 << 24
 
 

@@ -66,7 +66,8 @@ class NearestNeighbors(BaseEstimator):
 
         With `X=None` the queries are the fitted rows, and no row is its own neighbour.
         """
-        check_is_fitted(self)
+        if not hasattr(self, "_fit_X"):
+            check_is_fitted(self, "_fit_X")
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         available = self.n_samples_fit_ - (X is None)
         if not isinstance(k, Integral) or not 0 < k <= available:
@@ -97,6 +98,16 @@ class NearestNeighbors(BaseEstimator):
 
     def _validated(self, X: Any, reset: bool) -> Any:
         floats = [np.float64, np.float32]
+        # scikit-learn's checks take three times as long as searching 100 rows, so a plain array skips them.
+        is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in floats and X.flags.aligned
+        if (
+            is_plain
+            and not hasattr(self, "feature_names_in_")
+            and (reset or X.shape[1] == self.n_features_in_)
+            and _fastsmote.all_finite([X], workers(self.n_jobs))
+        ):
+            self.n_features_in_: int = X.shape[1]
+            return np.ascontiguousarray(X)
         return validate_data(self, X, reset=reset, accept_sparse=["csr", "csc"], dtype=floats, order="C")
 
     def __sklearn_tags__(self) -> Any:

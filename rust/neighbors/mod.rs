@@ -62,7 +62,7 @@ enum Leaves {
     Filtered,
 }
 
-type FindProjection = fn(&Team, Dense, &[u32], usize, Level) -> Result<Option<Projection>>;
+type FindProjection = fn(&Team, Dense, &[u32], Subset, usize, Level) -> Result<Option<Projection>>;
 
 /// How to search. Only `metric` affects the answer.
 #[derive(Clone, Copy)]
@@ -108,12 +108,13 @@ pub struct Request<'a> {
 }
 
 impl<'a> Index<'a> {
-    /// Indexes `references`, whose rows ascend, for about `queries` searches of up to `k` neighbours.
+    /// Indexes `references`, whose rows ascend, for about `queries` searches of up to `k` neighbours, by
+    /// rows like `visitors` or like its own.
     pub fn build(
         team: &Team,
         references: Subset<'a>,
         k: usize,
-        queries: usize,
+        (visitors, queries): (Subset, usize),
         settings: Settings<'a>,
     ) -> Result<Self> {
         let thinned = copies::keep_first(team, references, k + 1)?;
@@ -130,7 +131,7 @@ impl<'a> Index<'a> {
                     Leaves::Exact => (exact::SHAPE, queries >= exact::QUERIES_WORTH_SORTING),
                     Leaves::Filtered => {
                         if let Some(projection) =
-                            (settings.project)(team, points, rows, queries, settings.level)?
+                            (settings.project)(team, points, rows, visitors, queries, settings.level)?
                         {
                             space.projected = projection.apply_to_all(team, points, rows, settings.level)?;
                         }

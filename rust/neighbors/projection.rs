@@ -6,9 +6,10 @@
 
 use fearless_simd::{Simd, dispatch};
 
+use super::Subset;
 use crate::error::{Result, collected, filled, reserved};
 use crate::parallel::Team;
-use crate::points::{Dense, Values};
+use crate::points::{Dense, Points, Values};
 use crate::simd::{Floats, Level, add_scaled, combine};
 
 const MOST_AXES: usize = 128;
@@ -44,11 +45,13 @@ impl Projected {
 }
 
 impl Projection {
-    /// Finds axes for `queries` searches of `rows`, unless a sample shows that none would pay.
+    /// Finds axes for `queries` searches of `rows` by rows like `visitors`, unless a sample shows that none
+    /// would pay.
     pub fn find(
         team: &Team,
         points: Dense,
         rows: &[u32],
+        visitors: Subset,
         queries: usize,
         level: Level,
     ) -> Result<Option<Self>> {
@@ -61,13 +64,24 @@ impl Projection {
         }
         let size = (HELD_OUT + (4 * most).max(128)).min(count);
         let sample = collected((0..size).map(|at| rows[at * 7919 % size * count / size]))?;
+        let mut values = Floats::zeros(size * width.next_multiple_of(8))?;
+        for (at, (values, &row)) in values.chunks_mut(width.next_multiple_of(8)).zip(&sample).enumerate() {
+            // Queries that lie off the axes would have to measure every row, so they test the axes too.
+            match visitors.points {
+                Points::Dense(others) if at < HELD_OUT / 2 => {
+                    others.read(visitors.rows[at * visitors.rows.len() / (HELD_OUT / 2)], values)
+                }
+                _ => points.read(row, values),
+            }
+        }
         let mut spacings = team.map(sample[..PROBES].iter(), |&probe| {
             let mut query = filled(width, 0.0)?;
             points.read(probe, &mut query);
             Ok(dispatch!(level, _ => nearest_apart(points, rows, &query)))
         })?;
         spacings.sort_unstable_by(f64::total_cmp);
-        let found = dispatch!(level, simd => principal_axes(simd, team, points, &sample, most, spacings[PROBES / 2]))?;
+        let found =
+            dispatch!(level, simd => principal_axes(simd, team, values, width, most, spacings[PROBES / 2]))?;
         found.map(|(centre, axes)| Self::new(centre, &axes)).transpose()
     }
 
@@ -162,24 +176,23 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 fn principal_axes<S: Simd>(
     simd: S,
     team: &Team,
-    points: Dense,
-    sample: &[u32],
+    mut left: Floats,
+    width: usize,
     most: usize,
     spacing: f64,
 ) -> Result<Option<(Vec<f64>, Vec<f64>)>> {
-    let stride = points.width.next_multiple_of(8);
-    let (mut left, mut centre) = (Floats::zeros(sample.len() * stride)?, filled(stride, 0.0)?);
-    for (values, &row) in left.chunks_mut(stride).zip(sample) {
-        points.read(row, values);
-        add_scaled(&mut centre, 1.0 / sample.len() as f64, values);
+    let stride = width.next_multiple_of(8);
+    let (mut centre, shaping) = (filled(stride, 0.0)?, left.len() / stride - HELD_OUT);
+    for values in left.chunks(stride).skip(HELD_OUT) {
+        add_scaled(&mut centre, 1.0 / shaping as f64, values);
     }
     for values in left.chunks_mut(stride) {
         add_scaled(values, -1.0, &centre);
     }
-    centre.truncate(points.width);
+    centre.truncate(width);
 
     let (mut axes, mut direction) = (reserved(most * stride)?, filled(stride, 0.0)?);
-    let mut scores = filled(sample.len() - HELD_OUT, 0.0)?;
+    let mut scores = filled(shaping, 0.0)?;
     for count in 1..=most {
         team.check()?;
         let fitted = &left[HELD_OUT * stride..];

@@ -133,7 +133,7 @@ impl Search<'_> {
         if queries.subset.rows.is_empty() {
             return Ok(());
         }
-        let index = Index::build(team, references, k, queries.subset.rows.len(), settings)?;
+        let index = Index::build(team, references, k, (queries.subset, queries.subset.rows.len()), settings)?;
         let order = index.arrange(team, queries)?;
         index.search(team, &Request { queries, order: &order, k, goal, limits: None }, deliver)
     }

@@ -137,7 +137,14 @@ fn found(search: Search, threads: usize) -> Vec<Candidate> {
 }
 
 /// Axes that fit no data and are not quite orthonormal, about a centre far from most rows.
-fn skewed_axes(_: &Team, points: Dense, _: &[u32], _: usize, _: Level) -> Result<Option<Projection>> {
+fn skewed_axes(
+    _: &Team,
+    points: Dense,
+    _: &[u32],
+    _: Subset,
+    _: usize,
+    _: Level,
+) -> Result<Option<Projection>> {
     let (width, stride) = (points.width, points.width.next_multiple_of(8));
     let mut axes = vec![0.0; width.min(20) * stride];
     for (at, axis) in axes.chunks_mut(stride).enumerate() {
@@ -203,12 +210,14 @@ fn a_projection_is_found_only_where_few_dimensions_matter() {
     let (latent, noise) = (Sample::new(Kind::Normal, 3200, 4, 0), Sample::new(Kind::Normal, 3200, 30, 1));
     let mixed = |(at, noise): (usize, &f64)| latent.double[at / 30 * 4 + at % 30 % 4] + noise * 0.01 + 1e6;
     let thin = Sample::from_values(noise.double.iter().enumerate().map(mixed).collect(), 30);
-    let axes = |sample: &Sample| {
+    let axes = |sample: &Sample, visitors: &Sample| {
         let points = Dense { values: Values::Double(&sample.double), width: 30 };
-        on_threads(2, |team| Projection::find(team, points, &sample.all, 3200, Level::new()))
-            .map(|found| found.axes)
+        on_threads(2, |team| {
+            Projection::find(team, points, &sample.all, visitors.dense(), 3200, Level::new())
+        })
+        .map(|found| found.axes)
     };
-    assert_eq!((axes(&thin), axes(&noise)), (Some(4), None));
+    assert_eq!((axes(&thin, &thin), axes(&noise, &noise), axes(&thin, &noise)), (Some(4), None, None));
     assert_every_method_is_exact(&thin, None, 5);
 }
 

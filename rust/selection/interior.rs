@@ -30,8 +30,9 @@ pub fn interior(
     settings: Settings,
 ) -> Result<Vec<bool>> {
     let queries = groups[..judged].iter().map(|group| group.rows.len()).sum();
-    let build = |group| Index::build(team, group, k, queries, settings);
-    let (first, second) = team.join(|| build(groups[0]), || build(groups[1]));
+    let build =
+        |side: usize| Index::build(team, groups[side], k, (groups[(1 - side) % judged], queries), settings);
+    let (first, second) = team.join(|| build(0), || build(1));
     let indices = [first?, second?];
     let verdicts: Vec<AtomicBool> = cells(queries)?;
     let mut rest = &verdicts[..];

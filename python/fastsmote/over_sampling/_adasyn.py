@@ -9,7 +9,7 @@ from fastsmote._docs import public
 from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._plan import Plan
-from fastsmote._random import Method, integers, stream, uniforms
+from fastsmote._random import Method, integers, stream
 from fastsmote._types import Floats, Positions
 from fastsmote.over_sampling._smote import Interpolator, between
 
@@ -74,12 +74,7 @@ class ADASYN(Interpolator, imblearn.over_sampling.ADASYN):
             search.require_rows(code)
             hardness = counts / search.k
             ends = _apportion(hardness / hardness.sum() * n_new, n_new).cumsum()
-            total, make = int(ends[-1]), between(rows, search.pair_finder(job.table.matrix(rows)))
-            parts.append(
-                job.part(
-                    total, make, job.draw(rng, total, _picks(ends, search.k)), job.draw(rng, total, uniforms)
-                )
-            )
+            parts.append(between(job, rng, search, rows, int(ends[-1]), _picks(ends, search.k)))
         return job.extended(parts)
 
 

@@ -1,19 +1,19 @@
 """SMOTE (Chawla et al., 2002), and the draw that its variants share."""
 
-from collections.abc import Callable
 from typing import Any
 
 import imblearn.over_sampling
+import numpy as np
 
 from fastsmote._docs import public
 from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._parts import Interpolations, Part
 from fastsmote._plan import Plan
-from fastsmote._random import brief_stream, integers, uniforms
+from fastsmote._random import Method, brief_stream, integers, uniforms
 from fastsmote._sampler import Sampler
-from fastsmote._search import PairFinder, Search
-from fastsmote._types import Floats, Positions
+from fastsmote._search import Search
+from fastsmote._types import Array, Floats, Positions
 
 
 class Interpolator(Sampler):
@@ -41,23 +41,35 @@ class Interpolator(Sampler):
         reach: float = 1.0,
     ) -> Part:
         """New rows from `seeds`, which are places in `rows`, toward their neighbours among all `rows`."""
-        draws = self._draw(job, len(rows if seeds is None else seeds) * search.k, n_new)
-        return job.part(
-            n_new, between(rows, search.pair_finder(job.table.matrix(rows), seeds), reach), *draws
-        )
+        picks = integers(len(rows if seeds is None else seeds) * search.k)
+        return between(job, brief_stream(self.random_state), search, rows, n_new, picks, seeds, reach)
 
 
-def between(rows: Positions, find_pairs: PairFinder, reach: float = 1.0) -> Callable[..., Interpolations]:
-    """The maker of new rows between pairs of `rows`, with steps of up to `reach`."""
+def between(
+    job: Job,
+    rng: np.random.RandomState,
+    search: Search,
+    rows: Positions,
+    n_new: int,
+    picks: Method,
+    seeds: Positions | None = None,
+    reach: float = 1.0,
+) -> Part:
+    """New rows between the pairs of `rows` that `picks` draws, with steps of up to `reach`."""
+    find_pairs = search.pair_finder(job.table.matrix(rows), seeds)
 
-    def make(_: range, picks: Positions, steps: Floats) -> Interpolations:
-        sources, neighbors = find_pairs(picks)
+    def draw_pairs(rng: np.random.RandomState, new: range) -> Array:
+        # The picks are gone before the steps are drawn, which saves a third of a plan's memory.
+        return np.array(find_pairs(picks(rng, new))).T
+
+    def make(_: range, pairs: Array, steps: Floats) -> Interpolations:
+        sources, neighbors = np.ascontiguousarray(pairs.T)
         steps = steps if reach == 1 else steps * reach
         return Interpolations(
             example=rows[0], parents=rows, sources=sources, neighbors=neighbors, steps=steps
         )
 
-    return make
+    return job.part(n_new, make, job.draw(rng, n_new, draw_pairs), job.draw(rng, n_new, uniforms))
 
 
 @public("fastsmote.over_sampling")
