@@ -69,7 +69,7 @@ impl Projection {
             // Queries that lie off the axes would have to measure every row, so they test the axes too.
             match visitors.points {
                 Points::Dense(others) if at < HELD_OUT / 2 => {
-                    others.read(visitors.rows[at * visitors.rows.len() / (HELD_OUT / 2)], values)
+                    others.read(visitors.rows[at * visitors.rows.len() / (HELD_OUT / 2)], values);
                 }
                 _ => points.read(row, values),
             }
