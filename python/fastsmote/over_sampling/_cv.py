@@ -24,7 +24,7 @@ from fastsmote._plan import Plan, require_result_memory
 from fastsmote._random import stream
 from fastsmote._sampler import Sampler, warn
 from fastsmote._tables import read_table
-from fastsmote._threads import Workers
+from fastsmote._threads import ONE_THREAD
 from fastsmote._types import Array, Floats, Positions
 from fastsmote.over_sampling._smote import SMOTE
 
@@ -258,7 +258,7 @@ class _Judge:
         return float(self.scorer(model, *self._write([Copies(test)])))
 
     def _write(self, parts: list[Part]) -> tuple[Any, Array]:
-        table = read_table(self.X, Workers(1)).write(parts)
+        table = read_table(self.X, ONE_THREAD).write(parts)
         labels = np.concatenate([self.labels[part.source()] for part in parts])
         return table.deliver() if self.takes_container else table.matrix(), labels
 

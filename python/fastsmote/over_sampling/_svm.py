@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from fastsmote._docs import public
 from fastsmote._job import Job
+from fastsmote._models import draw_seed
 from fastsmote._parameters import constraints
 from fastsmote._plan import Plan
 from fastsmote._random import stream
@@ -98,7 +99,7 @@ class SVMSMOTE(Interpolator, imblearn.over_sampling.SVMSMOTE):
                 )
             if self.svm_estimator is None and not isinstance(self.random_state, int | np.integer):
                 # Where imbalanced-learn fits its SVC, that takes one number from a shared stream.
-                rng.randint(np.iinfo(np.int32).max)
+                draw_seed(rng)
             n_inward = int(rng.beta(10, 10) * (n_new + 1))
             if not (danger.any() and safe.any()):
                 n_inward = n_new if danger.any() else 0

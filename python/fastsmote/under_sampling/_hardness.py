@@ -11,6 +11,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from fastsmote._docs import public
 from fastsmote._job import Job
+from fastsmote._models import draw_seed
 from fastsmote._parameters import constraints
 from fastsmote._random import for_sklearn, stream
 from fastsmote._sampler import Selector, class_by_class
@@ -79,7 +80,7 @@ class InstanceHardnessThreshold(Selector, imblearn.under_sampling.InstanceHardne
             seeded = sorted(
                 name for name in self.estimator_.get_params() if name.split("__")[-1] == "random_state"
             )
-            self.estimator_.set_params(**{name: rng.randint(np.iinfo(np.int32).max) for name in seeded})
+            self.estimator_.set_params(**{name: draw_seed(rng) for name in seeded})
         folds = (
             StratifiedKFold(self.cv, shuffle=True, random_state=rng)
             if isinstance(self.cv, Integral)
