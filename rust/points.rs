@@ -3,6 +3,8 @@
 //! The squared distance is the sum of squared f64 differences, never fused, in an order that depends on
 //! the width alone. So it is the same number for any method, storage, thread count and CPU.
 
+use fearless_simd::{Simd, f64x8, prelude::*};
+
 /// Rows up to this wide are summed left to right, as scikit-learn's trees do, so near-ties fall alike.
 pub const SEQUENTIAL_WIDTH: usize = 16;
 /// Wider rows are summed in this many interleaved parts, which every CPU can hold in vectors.
@@ -78,8 +80,8 @@ impl Dense<'_> {
     }
 
     #[inline(always)]
-    pub fn distance_to(&self, row: u32, other: &[f64]) -> f64 {
-        with_row!(self, row, values => squared_distance(values, other))
+    pub fn distance_to<S: Simd>(&self, simd: S, row: u32, other: &[f64]) -> f64 {
+        with_row!(self, row, values => squared_distance(simd, values, other))
     }
 }
 
@@ -113,14 +115,16 @@ impl<'a, T: Copy + Default> Sparse<'a, T> {
 }
 
 impl Sparse<'_> {
-    pub fn distance(&self, row: u32, other: &Self, other_row: u32) -> f64 {
+    pub fn distance<S: Simd>(&self, simd: S, row: u32, other: &Self, other_row: u32) -> f64 {
         let head = interleaved_columns(self.width);
         let (mut parts, mut tail) = ([0.0; PARTS], [0.0; SEQUENTIAL_WIDTH]);
         self.merge(row, other, other_row, |column, ours, theirs| {
             let (column, square) = (column as usize, (ours - theirs) * (ours - theirs));
             if column < head { parts[column % PARTS] += square } else { tail[column - head] = square }
         });
-        tail[..self.width - head].iter().fold(join_parts(parts), |sum, square| sum + square)
+        tail[..self.width - head]
+            .iter()
+            .fold(join_parts(f64x8::load_array(simd, parts)), |sum, square| sum + square)
     }
 }
 
@@ -149,12 +153,12 @@ impl Points<'_> {
 
     /// The squared distance between a row of ours and one of `other`, which is stored the same way.
     #[inline(always)]
-    pub fn distance(&self, row: u32, other: &Self, other_row: u32) -> f64 {
+    pub fn distance<S: Simd>(&self, simd: S, row: u32, other: &Self, other_row: u32) -> f64 {
         match (self, other) {
             (Self::Dense(ours), Self::Dense(theirs)) => {
-                with_row!(ours, row, a => with_row!(theirs, other_row, b => squared_distance(a, b)))
+                with_row!(ours, row, a => with_row!(theirs, other_row, b => squared_distance(simd, a, b)))
             }
-            (Self::Sparse(ours), Self::Sparse(theirs)) => ours.distance(row, theirs, other_row),
+            (Self::Sparse(ours), Self::Sparse(theirs)) => ours.distance(simd, row, theirs, other_row),
             _ => unreachable!("dense and sparse rows are never compared"),
         }
     }
@@ -166,24 +170,27 @@ fn interleaved_columns(width: usize) -> usize {
 }
 
 #[inline(always)]
-fn join_parts(parts: [f64; PARTS]) -> f64 {
-    ((parts[0] + parts[4]) + (parts[2] + parts[6])) + ((parts[1] + parts[5]) + (parts[3] + parts[7]))
+fn join_parts<S: Simd>(parts: f64x8<S>) -> f64 {
+    let (low, high) = parts.split();
+    let (low, high) = (low + high).split();
+    let pair = low + high;
+    pair[0] + pair[1]
 }
 
 #[inline(always)]
-fn squared_distance<A: Copy + Into<f64>, B: Copy + Into<f64>>(a: &[A], b: &[B]) -> f64 {
-    let square = |a: A, b: B| (a.into() - b.into()) * (a.into() - b.into());
-    let head = interleaved_columns(a.len());
-    let mut sum = 0.0;
+fn squared_distance<S: Simd, A: Copy + Into<f64>, B: Copy + Into<f64>>(simd: S, a: &[A], b: &[B]) -> f64 {
+    let (head, b, mut sum) = (interleaved_columns(a.len()), &b[..a.len()], 0.0);
     if head > 0 {
-        let mut parts = [0.0; PARTS];
-        for (a, b) in a[..head].as_chunks::<PARTS>().0.iter().zip(b[..head].as_chunks::<PARTS>().0) {
-            for lane in 0..PARTS {
-                parts[lane] += square(a[lane], b[lane]);
-            }
+        let mut parts = f64x8::splat(simd, 0.0);
+        for (a, b) in a.as_chunks::<PARTS>().0.iter().zip(b.as_chunks::<PARTS>().0) {
+            let gaps =
+                f64x8::from_fn(simd, |lane| a[lane].into()) - f64x8::from_fn(simd, |lane| b[lane].into());
+            parts += gaps * gaps;
         }
-        // Seeing how the parts are joined, LLVM would keep them in four narrow vectors instead of one wide.
-        sum = join_parts(std::hint::black_box(parts));
+        sum = join_parts(parts);
     }
-    a[head..].iter().zip(&b[head..]).fold(sum, |sum, (&a, &b)| sum + square(a, b))
+    for (&a, &b) in a[head..].iter().zip(&b[head..]) {
+        sum += (a.into() - b.into()) * (a.into() - b.into());
+    }
+    sum
 }

@@ -3,6 +3,7 @@ from typing import TypeAlias
 
 from fastsmote._parts import Gaussians
 from fastsmote._points import Csr, Points
+from fastsmote._search import Metric
 from fastsmote._threads import Workers
 from fastsmote._types import Array, Codes, Floats, Mask, Positions, Rows
 
@@ -19,7 +20,6 @@ __all__ = [
     "copy_rows",
     "displace",
     "draw_gaussians",
-    "farthest_sums",
     "interior",
     "interpolate",
     "interpolate_sparse",
@@ -45,7 +45,7 @@ def nearest(
     others: Points | None,
     queries: Positions | None,
     k: int,
-    metric: Floats | int | None,
+    metric: Metric,
     with_distances: bool,
     workers: Workers,
 ) -> tuple[Codes, Floats]: ...
@@ -59,9 +59,6 @@ def picked_pairs(
     workers: Workers,
 ) -> None: ...
 def mean_distance(points: Points, workers: Workers) -> float: ...
-def farthest_sums(
-    points: Points, references: Positions, queries: Positions, k: int, workers: Workers
-) -> Floats: ...
 def interior(
     points: Points, own: Positions, others: Positions, both: bool, k: int, needed: int, workers: Workers
 ) -> Mask: ...

@@ -4,15 +4,16 @@ import copy
 from collections.abc import Callable, Collection
 from functools import partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from sklearn.base import clone
 
 from fastsmote import _fastsmote
+from fastsmote._parts import slices
 from fastsmote._points import as_points
 from fastsmote._threads import Workers
-from fastsmote._types import Codes, Floats, Mask, Matrix, Positions
+from fastsmote._types import Codes, Floats, Mask, Matrix, Positions, as_index
 from fastsmote.neighbors import NearestNeighbors
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 #: Turns picks into (sources, neighbours); see `Search.pairs`.
 PairFinder = Callable[[Positions], tuple[Codes, Codes]]
 #: None is Euclidean. An array caps each column's square, and an int groups columns; see `metric.rs`.
-Metric = Floats | int | None
+Metric = Floats | int | Literal["farthest"] | None
 
 #: A verdict builds two trees for its class. Smaller classes do better to share one tree and list neighbours.
 _SHARE_WORTH_A_VERDICT = 0.25
@@ -95,8 +96,26 @@ class Search:
         k = k or self.k
         if not self.is_ours:
             return self._ask(points, references, points[queries], k)
+        return self._measure(points, queries, references, k, None)
+
+    def farthest_from(self, points: Matrix, queries: Positions, references: Positions) -> Floats:
+        """Each query's distances to the k farthest `references`, or to all of fewer, in ascending order."""
+        k = min(self.k, len(references))
+        if self.is_ours:
+            return self._measure(points, queries, references, k, "farthest")[0]
+        pieces = (queries[as_index(rows)] for rows in slices(len(queries), len(references)))
+        return np.concatenate(
+            [
+                self.nearest_to(points, piece, references, len(references))[0][:, -k:].copy()
+                for piece in pieces
+            ]
+        )
+
+    def _measure(
+        self, points: Matrix, queries: Positions, references: Positions, k: int, metric: Metric
+    ) -> tuple[Floats, Codes]:
         native = as_points(points)
-        rows, squares = _fastsmote.nearest(native, references, native, queries, k, None, True, self.workers)
+        rows, squares = _fastsmote.nearest(native, references, native, queries, k, metric, True, self.workers)
         return np.sqrt(squares, out=squares).reshape(-1, k), rows.reshape(-1, k)
 
     def pairs(

@@ -18,6 +18,7 @@ type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 enum OtherMetric<'py> {
     Capped(PyReadonlyArray1<'py, f64>),
     Grouped(usize),
+    Named(String),
 }
 
 /// The flat tables of the k nearest `references` and, if asked, of their squared distances.
@@ -44,6 +45,9 @@ fn nearest<'py>(
         None => Metric::Euclidean,
         Some(OtherMetric::Capped(caps)) => Metric::Capped(items(caps)?),
         Some(OtherMetric::Grouped(size)) => Metric::Grouped(*size),
+        Some(OtherMetric::Named(name)) => {
+            require(name == "farthest", "Unknown metric.").map(|()| Metric::Farthest)?
+        }
     };
     let search = Search {
         references: Subset { points, rows: &references },
@@ -84,30 +88,8 @@ fn picked_pairs(
 #[pyfunction]
 fn mean_distance(py: Python, points: Matrix, workers: Workers) -> PyResult<f64> {
     let points = points.borrow()?;
-    let rows = row_list(None, points.rows())?;
-    let subset = Subset { points, rows: &rows };
-    workers.run(py, 4.0 * cost(subset, rows.len(), 0), |team| {
-        pairwise::mean_distance(team, subset, Level::new())
-    })
-}
-
-#[pyfunction]
-fn farthest_sums<'py>(
-    py: Python<'py>,
-    points: Matrix,
-    references: Rows,
-    queries: Rows,
-    k: usize,
-    workers: Workers,
-) -> PyResult<Vector<'py, f64>> {
-    let points = points.borrow()?;
-    let (references, queries) =
-        (row_list(Some(&references), points.rows())?, row_list(Some(&queries), points.rows())?);
-    let (references, queries) = (Subset { points, rows: &references }, Subset { points, rows: &queries });
-    let nanos = 4.0 * cost(references, queries.rows.len(), k);
-    let sums =
-        workers.run(py, nanos, |team| pairwise::farthest_sums(team, references, queries, k, Level::new()))?;
-    Ok(sums.into_pyarray(py))
+    let nanos = 4.0 * cost(Subset { points, rows: &row_list(None, points.rows())? }, points.rows(), 0);
+    workers.run(py, nanos, |team| pairwise::mean_distance(team, points, Level::new()))
 }
 
 /// Whether `needed` of each `own` row's k nearest are `own` rows, and then the same for `others` if `both`.
@@ -163,7 +145,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(nearest, module)?)?;
     module.add_function(wrap_pyfunction!(picked_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(mean_distance, module)?)?;
-    module.add_function(wrap_pyfunction!(farthest_sums, module)?)?;
     module.add_function(wrap_pyfunction!(interior, module)?)?;
     module.add_function(wrap_pyfunction!(condense, module)?)
 }

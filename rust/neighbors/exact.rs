@@ -1,13 +1,18 @@
 //! Leaves of 32 rows, stored column by column and scanned in full precision.
 
-use fearless_simd::{Simd, prelude::*};
+use std::ops::Range;
 
+use fearless_simd::{Simd, dispatch, prelude::*};
+
+use super::Settings;
+use super::candidate::{Estimate, score};
 use super::layout::Shape;
 use super::metric::{self, Column, LANES};
-use super::shortlist::{SLOTS, Shortlists};
-use super::survivors::Survivors;
-use super::tree::{Block, Leaf, Patch};
+use super::shortlist::Shortlists;
+use super::tree::{Patch, Visit};
 use crate::error::Result;
+use crate::parallel::Team;
+use crate::points::Dense;
 use crate::simd::{Aligned, set_bits};
 
 pub const SHAPE: Shape = Shape { leaf: LANES, unit: LANES };
@@ -19,70 +24,76 @@ pub struct Exact {
     columns: Vec<Column>,
 }
 
+/// Each query's distances to the current leaf, and the keys that order them.
+pub struct Measured {
+    distances: [Column; LANES],
+    keys: [Aligned<[i32; LANES]>; LANES],
+}
+
 impl Patch for Exact {
-    /// Each query's distances to the current leaf.
-    type Scratch = [Column; LANES];
+    type Scratch = Measured;
 
-    #[inline(always)]
-    fn pack<S: Simd>(_: S, columns: Vec<Column>, _: usize, _: usize) -> Result<Self> {
-        Ok(Self { columns })
+    fn pack(_: &Team, points: Dense, rows: &[u32], settings: Settings) -> Result<Self> {
+        Ok(Self { columns: dispatch!(settings.level, simd => metric::panels(simd, points, rows))? })
     }
 
-    fn scratch(_: usize) -> Result<Self::Scratch> {
-        Ok([Aligned([0.0; LANES]); LANES])
+    fn scratch(_: usize, _: usize) -> Result<Measured> {
+        Ok(Measured { distances: [Aligned([0.0; LANES]); LANES], keys: [Aligned([0; LANES]); LANES] })
     }
-
-    #[inline(always)]
-    fn enter<S: Simd>(&self, _: S, _: &Block, _: u64, _: &[f64; SLOTS], _: &mut Self::Scratch) {}
 
     #[inline(always)]
     fn scan<S: Simd>(
         &self,
         simd: S,
-        leaf: Leaf,
-        block: &Block,
-        stored: &mut Self::Scratch,
-        survivors: &mut Survivors,
+        visit: Visit,
+        leaf: Range<usize>,
+        measured: &mut Measured,
         lists: &mut Shortlists,
     ) {
-        let columns = &self.columns[leaf.offset / LANES * block.width..][..block.width];
+        let Visit { block, metric, rows, active } = visit;
+        let columns = &self.columns[leaf.start / LANES * block.width..][..block.width];
         let mut passing = 0;
-        for slot in set_bits(leaf.active) {
-            let distances = leaf.metric.to_row(simd, columns, block.row(slot));
-            metric::store(distances, &mut stored[slot % LANES]);
+        for slot in set_bits(active) {
+            let distances = metric.to_row(simd, columns, block.row(slot));
+            metric::store(distances, &mut measured.distances[slot % LANES]);
             passing |=
                 u64::from(metric::at_most(distances, metric::splat(simd, lists.bounds[slot])) != 0) << slot;
         }
-        for slot in set_bits(passing) {
-            let mut scores = Aligned([0; LANES]);
-            for (out, &distance) in scores.iter_mut().zip(stored[slot % LANES].iter()) {
-                *out = score(distance);
-            }
-            survivors.note(
-                simd,
-                slot,
-                scores.chunks_exact(S::i32s::LEN).map(
-                    #[inline(always)]
-                    |scores| S::i32s::from_slice(simd, scores),
-                ),
-            );
-        }
-        survivors.drain(
-            simd,
-            LANES,
-            #[inline(always)]
-            |slot, lane| {
-                if let Some(&row) = leaf.rows.get(lane) {
-                    lists.offer(slot, stored[slot % LANES][lane % LANES], row);
-                }
-                score(lists.bounds[slot])
-            },
-        );
+        measured.offer(simd, passing, &rows[leaf], lists);
     }
 }
 
-/// Falls as the distance grows, and for a closed query's negative bound is above any row's.
-#[inline(always)]
-fn score(distance: f64) -> i32 {
-    !(distance.to_bits() >> 32) as i32
+impl Measured {
+    /// Offers the `waiting` queries their rows, nearest first, until their bounds rule out the rest. For so few
+    /// rows that is quicker than the `sieve`. Queries take turns, so that their steps overlap in the CPU.
+    #[inline(always)]
+    fn offer<S: Simd>(&mut self, simd: S, mut waiting: u64, rows: &[u32], lists: &mut Shortlists) {
+        // The low bits of a key name its lane, which makes keys distinct and only rounds scores up.
+        const LANE_BITS: i32 = LANES as i32 - 1;
+        let mut best = [0; LANES];
+        for slot in set_bits(waiting).map(|slot| slot % LANES) {
+            let distances = *self.distances[slot];
+            for (lane, key) in self.keys[slot].iter_mut().enumerate() {
+                *key = (score(distances[lane]) | LANE_BITS) - lane as i32;
+            }
+            best[slot] = self.keys[slot].iter().copied().fold(i32::MIN, i32::max);
+        }
+        while waiting != 0 {
+            for slot in set_bits(waiting).map(|slot| slot % LANES) {
+                let key = best[slot];
+                // Less this key, the keys below it wrap around to the top, with the next best highest.
+                let mut gaps = S::u32s::splat(simd, 0);
+                for keys in self.keys[slot].chunks_exact(S::i32s::LEN) {
+                    gaps = gaps.max((S::i32s::from_slice(simd, keys) - key).bitcast::<S::u32s>());
+                }
+                best[slot] = key.wrapping_add(gaps.reduce_max() as i32);
+                let lane = (LANE_BITS - (key & LANE_BITS)) as usize;
+                if let Some(&row) = rows.get(lane) {
+                    lists.admit(simd, slot, Estimate::exact(self.distances[slot][lane], row));
+                }
+                let bar = score(lists.tighten(slot));
+                waiting ^= (u64::from(best[slot] >= key) | u64::from((best[slot] | LANE_BITS) < bar)) << slot;
+            }
+        }
+    }
 }

@@ -34,10 +34,24 @@ pub struct Node {
     pub pivot: f64,
 }
 
+impl Node {
+    #[inline(always)]
+    pub fn span(&self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
 pub struct Layout {
+    pub is_sorted: bool,
     /// Positions in the list of rows.
     pub order: Vec<u32>,
     pub nodes: Vec<Node>,
+}
+
+impl Layout {
+    pub fn apply(&self, rows: &[u32]) -> Result<Vec<u32>> {
+        collected(self.order.iter().map(|&position| rows[position as usize]))
+    }
 }
 
 /// Splits `rows` by their place in `space`, or just by position without one.
@@ -46,7 +60,7 @@ pub fn arrange(team: &Team, space: Option<(Dense, Metric)>, rows: &[u32], shape:
     let mut keys = collected(0..rows.len() as u64)?;
     let mut nodes = Vec::new();
     Splitter { team, space, rows, shape }.split(&mut keys, 0, &mut nodes, &mut Vec::new())?;
-    Ok(Layout { order: collected(keys.iter().map(|&key| key as u32))?, nodes })
+    Ok(Layout { is_sorted: space.is_some(), order: collected(keys.iter().map(|&key| key as u32))?, nodes })
 }
 
 struct Splitter<'a> {

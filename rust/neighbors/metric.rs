@@ -15,6 +15,8 @@ pub type Lanes<S> = [f64x8<S>; LANES / 8];
 #[derive(Clone, Copy)]
 pub enum Metric<'a> {
     Euclidean,
+    /// The same distance, but the search wants the farthest rows.
+    Farthest,
     /// Each column's square is at most its cap. With category codes spaced wider than the cap's root,
     /// any mismatch costs exactly the cap, as in SMOTENC.
     Capped(&'a [f64]),
@@ -125,7 +127,7 @@ impl Metric<'_> {
         let zeros = splat(simd, 0.0);
         let mut sums = zeros;
         match self {
-            Self::Euclidean => {
+            Self::Euclidean | Self::Farthest => {
                 for (column, other) in columns.iter().zip(others) {
                     for (sum, values) in sums.iter_mut().zip(load(simd, column)) {
                         let gap = gap(values, other);
@@ -162,7 +164,7 @@ impl Metric<'_> {
     pub fn reach(self, column: usize) -> f64 {
         match self {
             Self::Capped(caps) => caps[column].sqrt(),
-            Self::Euclidean | Self::Grouped(_) => f64::INFINITY,
+            Self::Euclidean | Self::Farthest | Self::Grouped(_) => f64::INFINITY,
         }
     }
 }

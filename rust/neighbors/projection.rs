@@ -6,7 +6,7 @@
 
 use fearless_simd::{Simd, dispatch};
 
-use super::Subset;
+use super::Demand;
 use crate::error::{Result, collected, filled, reserved};
 use crate::parallel::Team;
 use crate::points::{Dense, Points, Values};
@@ -15,9 +15,11 @@ use crate::simd::{Floats, Level, add_scaled, combine};
 const MOST_AXES: usize = 128;
 /// With more of the columns left than this, projecting costs what it saves.
 const MOST_KEPT_SHARE: f64 = 0.72;
+/// A projection has every survivor measured. With fewer rows a neighbour than this, it must save twice as much.
+const ROWS_A_NEIGHBOUR: usize = 1000;
 /// Rows that test the axes without having shaped them, and those of them that get a true neighbour.
 const HELD_OUT: usize = 40;
-const PROBES: usize = 6;
+pub const PROBES: usize = 6;
 /// Dropping a share f of the squared distance in m dimensions lets about exp(f m / 2) times as many rows
 /// survive. This is the most that the exponent may be.
 const MOST_LOSS: f64 = 1.3;
@@ -45,20 +47,19 @@ impl Projected {
 }
 
 impl Projection {
-    /// Finds axes for `queries` searches of `rows` by rows like `visitors`, unless a sample shows that none
-    /// would pay.
+    /// Finds axes for searching `rows`, unless a sample shows that none would pay.
     pub fn find(
         team: &Team,
         points: Dense,
         rows: &[u32],
-        visitors: Subset,
-        queries: usize,
+        Demand { visitors, queries, k }: Demand,
         level: Level,
     ) -> Result<Option<Self>> {
         // Each limit keeps a failed attempt, or the projecting, to a small part of the scan's time.
         let (count, width) = (rows.len(), points.width);
         let affordable = (count * queries / 500_000).min(count * queries / (count + queries) / 100);
-        let most = MOST_AXES.min(affordable).min((width as f64 * MOST_KEPT_SHARE) as usize);
+        let share = MOST_KEPT_SHARE / if count < ROWS_A_NEIGHBOUR * k { 2.0 } else { 1.0 };
+        let most = MOST_AXES.min(affordable).min((width as f64 * share) as usize);
         if most < 4 || queries < 500 * PROBES {
             return Ok(None);
         }
@@ -74,14 +75,8 @@ impl Projection {
                 _ => points.read(row, values),
             }
         }
-        let mut spacings = team.map(sample[..PROBES].iter(), |&probe| {
-            let mut query = filled(width, 0.0)?;
-            points.read(probe, &mut query);
-            Ok(dispatch!(level, _ => nearest_apart(points, rows, &query)))
-        })?;
-        spacings.sort_unstable_by(f64::total_cmp);
-        let found =
-            dispatch!(level, simd => principal_axes(simd, team, values, width, most, spacings[PROBES / 2]))?;
+        let spacing = typical_spacing(team, points, rows, (points, sample[..PROBES].iter().copied()), level)?;
+        let found = dispatch!(level, simd => principal_axes(simd, team, values, width, most, spacing))?;
         found.map(|(centre, axes)| Self::new(centre, &axes)).transpose()
     }
 
@@ -103,7 +98,8 @@ impl Projection {
     /// rounding can add to a squared distance from it.
     #[inline(always)]
     pub fn apply<S: Simd>(&self, simd: S, row: &[f64], out: &mut [f64]) -> f64 {
-        let square = Dense { values: Values::Double(row), width: row.len() }.distance_to(0, &self.centre);
+        let square =
+            Dense { values: Values::Double(row), width: row.len() }.distance_to(simd, 0, &self.centre);
         if square > LARGEST_SQUARE {
             out.fill(0.0);
             return f64::INFINITY;
@@ -148,12 +144,29 @@ impl Projection {
     }
 }
 
+/// The median squared distance from `probes`, which are rows of `others`, to the nearest of `rows`.
+pub fn typical_spacing(
+    team: &Team,
+    points: Dense,
+    rows: &[u32],
+    (others, probes): (Dense, impl Iterator<Item = u32>),
+    level: Level,
+) -> Result<f64> {
+    let mut spacings = team.map(probes, |probe| {
+        let mut query = filled(points.width, 0.0)?;
+        others.read(probe, &mut query);
+        Ok(dispatch!(level, simd => nearest_apart(simd, points, rows, &query)))
+    })?;
+    spacings.sort_unstable_by(f64::total_cmp);
+    Ok(spacings[spacings.len() / 2])
+}
+
 /// The squared distance from `query` to the nearest row that differs from it.
 #[inline(always)]
-fn nearest_apart(points: Dense, rows: &[u32], query: &[f64]) -> f64 {
+fn nearest_apart<S: Simd>(simd: S, points: Dense, rows: &[u32], query: &[f64]) -> f64 {
     let mut nearest = f64::INFINITY;
     for &row in rows {
-        let square = points.distance_to(row, query);
+        let square = points.distance_to(simd, row, query);
         nearest = if square > 0.0 && square < nearest { square } else { nearest };
     }
     nearest

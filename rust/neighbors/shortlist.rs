@@ -1,44 +1,22 @@
-//! The best candidates so far for a block of queries. The tie rule lives here.
+//! The best rows so far for a block of queries.
+//!
+//! A method need only know a range for each distance. The k-th lowest ceiling bounds the search, and a row is
+//! measured only when its range leaves the answer in doubt. For a large k nearly all ranges overlap, so there
+//! every row is measured at once and piled up, and the pile is halved when it is full.
 
-use super::Request;
+use fearless_simd::Simd;
+
+use super::bundles::Bundles;
+use super::candidate::{Candidate, Estimate, Ruler, keep_best};
+use super::ladder::{self, Ladder};
+use super::{Index, Metric, Request};
 use crate::error::{Result, reserved};
 use crate::simd::Aligned;
 
 /// The most queries in a block: one bit each in a `u64`.
 pub const SLOTS: usize = 64;
-/// Up to this k a list stays sorted. Beyond it, appending and halving when full is cheaper.
-const SORTED_UP_TO: usize = 24;
 /// The bound of a query that wants nothing more.
 const CLOSED: f64 = -1.0;
-
-/// A row and its squared distance, ordered by the distance and then the row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Candidate {
-    // Non-negative floats order as their bits do.
-    bits: u64,
-    pub row: u32,
-}
-
-impl Candidate {
-    /// Follows every real candidate, even one whose distance overflowed.
-    pub const LAST: Self = Self { bits: f64::INFINITY.to_bits(), row: u32::MAX };
-
-    #[inline(always)]
-    pub fn new(distance: f64, row: u32) -> Self {
-        Self { bits: distance.to_bits(), row }
-    }
-
-    #[inline(always)]
-    pub fn distance(self) -> f64 {
-        f64::from_bits(self.bits)
-    }
-
-    /// The same as `<`, without a branch.
-    #[inline(always)]
-    fn precedes(self, other: Self) -> bool {
-        self.bits < other.bits + u64::from(self.row < other.row)
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
@@ -46,28 +24,58 @@ pub enum Goal {
     Nearest,
     /// The same rows in the same order, but their distances may be estimates.
     Ranking,
-    /// Any k rows before the limit, if there are so many.
+    /// Any k rows before the limit, if there are so many. Their distances may be too high.
     Any,
-    /// The k nearest of the first rows met: a cheap upper bound on the true k-th distance.
+    /// The k nearest of the first rows met, with distances that may be too high: a cheap bound on the k-th.
     Nearby,
 }
 
+// A block's lists are all of one kind, so boxing the ladder would save no room.
+#[allow(clippy::large_enum_variant)]
+enum Kept {
+    Ladder(Ladder),
+    Pile(Vec<Candidate>),
+}
+
 struct List {
-    kept: Vec<Candidate>,
-    /// What a candidate must precede to be kept.
+    /// Rows that surely precede the request's limit.
+    kept: Kept,
+    /// What a candidate must precede to be kept: the request's limit, or a k-th best that was measured.
     limit: Candidate,
     excluded: u32,
     /// Added to the bound, for a method that measures in a space of its own.
     pad: f64,
 }
 
-pub struct Shortlists {
+impl List {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        match &self.kept {
+            Kept::Ladder(ladder) => ladder.entries().len(),
+            Kept::Pile(pile) => pile.len(),
+        }
+    }
+
+    #[inline(always)]
+    fn bound(&self) -> f64 {
+        match &self.kept {
+            Kept::Ladder(ladder) => ladder.bound(self.limit.distance()),
+            Kept::Pile(_) => self.limit.distance(),
+        }
+    }
+}
+
+pub struct Shortlists<'a> {
     lists: Vec<List>,
     k: usize,
+    are_members: bool,
     pub goal: Goal,
+    pub ruler: Ruler<'a>,
+    bundles: Option<&'a Bundles>,
+    found: Vec<Candidate>,
     /// The row of each query in its own matrix.
     pub queries: Vec<u32>,
-    /// No row at a greater squared distance can enter the list. Negative for a closed or unused slot.
+    /// The method need offer no row beyond this squared distance. Negative for a closed or unused slot.
     pub bounds: Aligned<[f64; SLOTS]>,
 }
 
@@ -76,67 +84,55 @@ pub fn affordable_lists(k: usize) -> usize {
     ((1 << 18) / k.max(1)).max(1)
 }
 
-impl Shortlists {
-    pub fn new(slots: usize, k: usize, goal: Goal) -> Result<Self> {
-        let list =
-            |_| Ok(List { kept: reserved(2 * k)?, limit: Candidate::LAST, excluded: u32::MAX, pad: 0.0 });
-        let lists = (0..slots).map(list).collect::<Result<_>>()?;
-        Ok(Self { lists, k, goal, queries: Vec::new(), bounds: Aligned([CLOSED; SLOTS]) })
+impl<'a> Shortlists<'a> {
+    pub fn new(slots: usize, index: &'a Index, request: &Request<'a>) -> Result<Self> {
+        let k = request.k;
+        let mut lists = reserved(slots)?;
+        for _ in 0..slots {
+            let kept = if k <= ladder::MOST_K {
+                Kept::Ladder(Ladder::new(k)?)
+            } else {
+                Kept::Pile(reserved(2 * k)?)
+            };
+            lists.push(List { kept, limit: Candidate::LAST, excluded: u32::MAX, pad: 0.0 });
+        }
+        Ok(Self {
+            lists,
+            k,
+            are_members: request.queries.are_members,
+            goal: request.goal,
+            ruler: Ruler {
+                references: index.references.points,
+                queries: request.queries.subset.points,
+                is_mirrored: matches!(index.settings.metric, Metric::Farthest),
+            },
+            bundles: index.bundles,
+            found: Vec::new(),
+            queries: Vec::new(),
+            bounds: Aligned([CLOSED; SLOTS]),
+        })
     }
 
     pub fn start(&mut self, request: &Request, positions: &[u32]) {
         self.bounds.fill(CLOSED);
         self.queries.clear();
-        for (slot, (list, &position)) in self.lists.iter_mut().zip(positions).enumerate() {
-            let row = request.queries.subset.rows[position as usize];
-            list.kept.clear();
-            list.limit = request.limits.map_or(Candidate::LAST, |limits| limits[position as usize]);
-            list.excluded = if request.queries.are_members { row } else { u32::MAX };
-            self.bounds[slot] = list.limit.distance();
+        for (slot, &position) in positions.iter().enumerate() {
+            let (list, row) = (&mut self.lists[slot], request.queries.subset.rows[position as usize]);
+            match &mut list.kept {
+                Kept::Ladder(ladder) => ladder.clear(),
+                Kept::Pile(pile) => pile.clear(),
+            }
+            let limit = request.limits.map_or(Candidate::LAST, |limits| limits[position as usize]);
+            (list.limit, list.excluded) = (limit, if self.are_members { row } else { u32::MAX });
+            self.bounds[slot] = self.for_method(limit.distance());
             self.queries.push(row);
         }
     }
 
+    /// A list's bound, as the method must apply it to the rows that it holds.
     #[inline(always)]
-    pub fn offer(&mut self, slot: usize, distance: f64, row: u32) {
-        let (list, candidate, k) = (&mut self.lists[slot], Candidate::new(distance, row), self.k);
-        if !candidate.precedes(list.limit) || row == list.excluded {
-            return;
-        }
-        if self.goal == Goal::Any {
-            list.kept.push(candidate);
-            if list.kept.len() == k {
-                list.limit = Candidate::new(0.0, 0);
-                self.bounds[slot] = CLOSED;
-            }
-            return;
-        }
-        if k <= SORTED_UP_TO {
-            // Where a candidate lands is unpredictable, so carry the larger one along without branching.
-            let mut carried = candidate;
-            for kept in &mut list.kept {
-                let swap = carried.precedes(*kept);
-                let choose = |a: Candidate, b: Candidate| Candidate {
-                    bits: std::hint::select_unpredictable(swap, a.bits, b.bits),
-                    row: std::hint::select_unpredictable(swap, a.row, b.row),
-                };
-                (*kept, carried) = (choose(carried, *kept), choose(*kept, carried));
-            }
-            if list.kept.len() < k {
-                list.kept.push(carried);
-                if list.kept.len() < k {
-                    return;
-                }
-            }
-        } else {
-            list.kept.push(candidate);
-            if list.kept.len() < 2 * k {
-                return;
-            }
-            keep_best(&mut list.kept, k);
-        }
-        list.limit = list.kept[k - 1];
-        self.bounds[slot] = list.limit.distance() + list.pad;
+    fn for_method(&self, bound: f64) -> f64 {
+        self.bundles.map_or(self.ruler.orient(bound), |bundles| bundles.widen(bound))
     }
 
     pub fn pad(&mut self, slot: usize, pad: f64) {
@@ -146,33 +142,140 @@ impl Shortlists {
 
     /// How many rows surely include k neighbours, since one may be the query itself.
     pub fn enough_rows(&self) -> usize {
-        self.k + 1
+        self.k + usize::from(self.are_members)
     }
 
     pub fn all_have_enough(&self) -> bool {
-        self.lists[..self.queries.len()].iter().all(|list| list.kept.len() >= self.k)
+        self.lists[..self.queries.len()].iter().all(|list| list.len() >= self.k)
     }
 
-    pub fn finish(&mut self, slot: usize) -> &mut [Candidate] {
-        let kept = &mut self.lists[slot].kept;
-        if kept.len() > self.k {
-            keep_best(kept, self.k);
-        }
-        kept
-    }
-}
-
-/// Leaves the best `k`, the worst of them last.
-#[inline(never)]
-fn keep_best(kept: &mut Vec<Candidate>, k: usize) {
-    kept.select_nth_unstable_by_key(k - 1, |candidate| candidate.key());
-    kept.truncate(k);
-}
-
-impl Candidate {
-    /// The order as one integer, which sorts without branches.
+    /// Offers rows, with ranges of their true distances, to the lists in their slots.
     #[inline(always)]
-    pub fn key(self) -> u128 {
-        u128::from(self.bits) << 64 | u128::from(self.row)
+    pub fn offer<S: Simd>(&mut self, simd: S, offers: &mut [(usize, Estimate)]) {
+        let (ruler, takes_ranges) = (self.ruler, self.k <= ladder::MOST_K);
+        // Measuring in a loop of its own lets the rows' cache misses overlap.
+        for (slot, entry) in &mut *offers {
+            if ruler.is_mirrored {
+                (entry.floor, entry.ceiling) = (ruler.orient(entry.ceiling), ruler.orient(entry.floor));
+            }
+            let limit = self.lists[*slot].limit.distance();
+            if (entry.ceiling >= limit || !takes_ranges) && entry.floor <= limit {
+                *entry = ruler.measure(simd, self.queries[*slot], *entry);
+            }
+        }
+        for &(slot, entry) in &*offers {
+            self.admit(simd, slot, entry);
+        }
+        let Some(bundles) = self.bundles else { return };
+        for &(slot, leader) in &*offers {
+            for row in bundles.members_within(leader.row, leader.floor, self.lists[slot].bound()) {
+                self.admit(simd, slot, ruler.measure(simd, self.queries[slot], Estimate::unknown(row)));
+            }
+        }
+    }
+
+    /// Keeps a row if it precedes the limit. Its distance is exact, or else its range does not contain the limit.
+    #[inline(always)]
+    pub fn admit<S: Simd>(&mut self, simd: S, slot: usize, entry: Estimate) {
+        let list = &mut self.lists[slot];
+        if entry.row == list.excluded || entry.at_best() >= list.limit {
+            return;
+        }
+        match &mut list.kept {
+            Kept::Ladder(ladder) => {
+                ladder.push(simd, entry);
+                if ladder.is_full() {
+                    self.make_room(simd, slot);
+                }
+            }
+            Kept::Pile(pile) => {
+                pile.push(entry.at_best());
+                if pile.len() == 2 * self.k {
+                    list.limit = keep_best(pile, self.k);
+                }
+            }
+        }
+    }
+
+    /// Drops a ladder's entries beyond its bound. If that leaves too many, as when they tie, measuring settles it.
+    #[cold]
+    #[inline(never)]
+    fn make_room<S: Simd>(&mut self, simd: S, slot: usize) {
+        let Self { lists, k, ruler, found, queries, .. } = self;
+        let List { kept: Kept::Ladder(ladder), limit, .. } = &mut lists[slot] else { return };
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                ladder.prune(simd, ladder.bound(limit.distance()));
+                if ladder.entries().len() > 2 * *k {
+                    found.clear();
+                    for &entry in ladder.entries() {
+                        found.push(ruler.measure(simd, queries[slot], entry).at_best());
+                    }
+                    *limit = keep_best(found, *k);
+                    ladder.clear();
+                    for best in &*found {
+                        ladder.push(simd, Estimate::exact(best.distance(), best.row));
+                    }
+                }
+            },
+        );
+    }
+
+    /// Brings the query's bound up to date with what it was offered, and returns it.
+    #[inline(always)]
+    pub fn tighten(&mut self, slot: usize) -> f64 {
+        let list = &mut self.lists[slot];
+        if let Kept::Pile(pile) = &mut list.kept
+            && pile.len() >= self.k
+            && list.limit == Candidate::LAST
+        {
+            list.limit = keep_best(pile, self.k);
+        }
+        let list = &self.lists[slot];
+        let is_closed = self.goal == Goal::Any && list.len() >= self.k;
+        self.bounds[slot] = if is_closed { CLOSED } else { self.for_method(list.bound()) + list.pad };
+        self.bounds[slot]
+    }
+
+    /// The query's answer: at most k candidates, in no order.
+    #[inline(always)]
+    pub fn finish<S: Simd>(&mut self, simd: S, slot: usize) -> &mut [Candidate] {
+        let (bound, k, ruler, query) = (self.lists[slot].bound(), self.k, &self.ruler, self.queries[slot]);
+        let found = match &mut self.lists[slot].kept {
+            Kept::Pile(pile) => pile,
+            Kept::Ladder(ladder) => {
+                let measure = {
+                    #[inline(always)]
+                    |entry| ruler.measure(simd, query, entry)
+                };
+                self.found.clear();
+                if matches!(self.goal, Goal::Any | Goal::Nearby) {
+                    let lowest = ladder.lowest(k.min(ladder.entries().len()));
+                    self.found.extend(lowest.map(|entry| Candidate::new(entry.ceiling, entry.row)));
+                } else if let Some(count) = ladder.rungs_within(simd, bound) {
+                    ladder.read((count, bound), self.goal == Goal::Ranking, measure, &mut self.found);
+                    // They are nearly in order, which selecting would undo.
+                    if self.found.len() > k {
+                        self.found.sort_unstable_by_key(|found| found.key());
+                        self.found.truncate(k);
+                    }
+                } else {
+                    for &entry in ladder.entries().iter().filter(|entry| entry.floor <= bound) {
+                        self.found.push(measure(entry).at_best());
+                    }
+                }
+                &mut self.found
+            }
+        };
+        if found.len() > k {
+            keep_best(found, k);
+        }
+        if ruler.is_mirrored {
+            for found in &mut *found {
+                *found = Candidate::new(ruler.orient(found.distance()), found.row);
+            }
+        }
+        found
     }
 }

@@ -6,18 +6,21 @@
 use fearless_simd::{Simd, dispatch, prelude::*};
 
 use super::Searcher;
+use super::candidate::{Estimate, score};
 use super::metric::{self, Column, LANES, Metric};
-use super::shortlist::{Goal, Shortlists};
+use super::shortlist::{SLOTS, Shortlists};
+use super::sieve::Sieve;
 use crate::error::{Result, collected, filled, reserved};
 use crate::parallel::Team;
 use crate::points::{Points, Sparse};
-use crate::simd::{Aligned, Level, low_bits, set_bits};
+use crate::simd::{Aligned, Level};
 
 /// A column filled in more than one row out of this many is cheaper dense than as a list of postings.
 const FREQUENT: usize = 4;
+/// Panels that are sifted together. Their ranges stay in the first-level cache.
+const HELD_PANELS: usize = 32;
 
-pub struct Postings<'a> {
-    points: Sparse<'a>,
+pub struct Postings {
     level: Level,
     rows: Vec<u32>,
     /// The frequent columns, and their values for each 32 rows.
@@ -32,8 +35,8 @@ pub struct Postings<'a> {
     longest_row: usize,
 }
 
-impl<'a> Postings<'a> {
-    pub fn build(team: &Team, points: Sparse<'a>, rows: &[u32], level: Level) -> Result<Self> {
+impl Postings {
+    pub fn build(team: &Team, points: Sparse, rows: &[u32], level: Level) -> Result<Self> {
         // Two places ahead, so that filling the postings leaves each start where it belongs.
         let mut starts = filled(points.width + 2, 0)?;
         rows.iter().flat_map(|&row| points.row(row).0).for_each(|&column| starts[column as usize + 2] += 1);
@@ -66,7 +69,7 @@ impl<'a> Postings<'a> {
         }
         let longest_row = rows.iter().map(|&row| points.row(row).0.len()).max().unwrap_or(0);
         let rows = collected(rows.iter().copied())?;
-        Ok(Self { points, level, rows, frequent, panels, starts, positions, values, lengths, longest_row })
+        Ok(Self { level, rows, frequent, panels, starts, positions, values, lengths, longest_row })
     }
 }
 
@@ -93,24 +96,23 @@ fn entries<'a>(points: Sparse<'a>, row: u32, frequent: &'a [i32]) -> impl Iterat
 }
 
 pub struct Accumulator<'a> {
-    index: &'a Postings<'a>,
+    index: &'a Postings,
     frequent: Vec<f64>,
     products: Vec<f64>,
-    /// The rows not yet ruled out with the range of their distance, and the best upper bounds, as float bits.
-    open: Vec<(u64, u64, u32)>,
-    ceilings: Vec<u64>,
+}
+
+/// Searches one query at a time. It keeps the ranges of the panels that have a row within the bound.
+pub struct Scanner<'a> {
+    accumulator: Accumulator<'a>,
+    /// Floors, ceilings and the panel.
+    held: Vec<(Column, Column, usize)>,
+    sieve: Sieve<LANES>,
 }
 
 impl<'a> Accumulator<'a> {
-    pub fn new(index: &'a Postings<'a>) -> Result<Self> {
+    pub fn new(index: &'a Postings) -> Result<Self> {
         let products = filled(index.lengths.len() * LANES, 0.0)?;
-        Ok(Self {
-            index,
-            frequent: filled(index.frequent.len(), 0.0)?,
-            products,
-            open: reserved(index.rows.len())?,
-            ceilings: reserved(index.rows.len())?,
-        })
+        Ok(Self { index, frequent: filled(index.frequent.len(), 0.0)?, products })
     }
 
     /// Calls `visit(panel, estimates, margins)` for each 32 rows. An estimate is within its margin of the
@@ -156,67 +158,74 @@ impl<'a> Accumulator<'a> {
             visit(panel, estimates, margins);
         }
     }
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(index: &'a Postings) -> Result<Self> {
+        let (held, sieve) =
+            (reserved(HELD_PANELS)?, Sieve::new(SLOTS, HELD_PANELS.min(index.lengths.len()))?);
+        Ok(Self { accumulator: Accumulator::new(index)?, held, sieve })
+    }
 
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, queries: Sparse, slot: usize, lists: &mut Shortlists) {
-        let (index, query, enough) = (self.index, lists.queries[slot], lists.enough_rows());
-        let (mut open, mut ceilings) = (std::mem::take(&mut self.open), std::mem::take(&mut self.ceilings));
-        let mut bound = lists.bounds[slot];
-        self.estimate(
+        let Self { accumulator, held, sieve } = self;
+        let (rows, ruler) = (&accumulator.index.rows, lists.ruler);
+        sieve.bars[slot] = score(ruler.orient(lists.bounds[slot]));
+        accumulator.estimate(
             simd,
             queries,
-            query,
+            lists.queries[slot],
             #[inline(always)]
             |panel, estimates, margins| {
-                let mut floors = estimates;
-                for (floor, margin) in floors.iter_mut().zip(margins) {
-                    // Overflow makes NaN, and then the row must survive.
-                    *floor = (*floor - margin).max_precise(0.0);
+                let (mut floors, mut ceilings) = (estimates, estimates);
+                for part in 0..estimates.len() {
+                    // Overflow makes NaN, and then the distance is unknown.
+                    floors[part] = (floors[part] - margins[part]).max_precise(0.0);
+                    ceilings[part] = (ceilings[part] + margins[part]).abs().min_precise(f64::INFINITY);
                 }
-                let lanes = low_bits((index.rows.len() - panel * LANES).min(LANES));
-                for lane in set_bits(lanes & metric::at_most(floors, metric::splat(simd, bound))) {
-                    let (part, at) = (lane / 8, lane % 8);
-                    let ceiling =
-                        (estimates[part][at] + margins[part][at]).min(f64::INFINITY).abs().to_bits();
-                    open.push((floors[part][at].to_bits(), ceiling, index.rows[panel * LANES + lane]));
-                    ceilings.push(ceiling);
+                let bound = metric::splat(simd, lists.bounds[slot]);
+                let hopeful = if ruler.is_mirrored {
+                    metric::at_most(bound, ceilings)
+                } else {
+                    metric::at_most(floors, bound)
+                };
+                if hopeful != 0 {
+                    let mut ranges = (Aligned([0.0; LANES]), Aligned([0.0; LANES]), panel);
+                    metric::store(floors, &mut ranges.0);
+                    metric::store(ceilings, &mut ranges.1);
+                    let hopes = if ruler.is_mirrored { ranges.1 } else { ranges.0 };
+                    for (out, hope) in sieve.next_line(slot).iter_mut().zip(*hopes) {
+                        *out = score(ruler.orient(hope));
+                    }
+                    sieve.hold(simd, slot, held.len());
+                    held.push(ranges);
                 }
-                if ceilings.len() >= 2 * enough {
-                    bound = bound.min(f64::from_bits(*ceilings.select_nth_unstable(enough - 1).1));
-                    ceilings.truncate(enough);
+                if held.len() == HELD_PANELS || (panel + 1) * LANES >= rows.len() {
+                    sieve.sift(
+                        simd,
+                        lists,
+                        |_, bound| score(ruler.orient(bound)),
+                        #[inline(always)]
+                        |_, label, lane, _| {
+                            let (floors, ceilings, panel) = &held[label];
+                            let row = *rows.get(panel * LANES + lane)?;
+                            Some(Estimate { floor: floors[lane], ceiling: ceilings[lane], row })
+                        },
+                    );
+                    held.clear();
                 }
             },
         );
-        // Nearest first, so that few beyond the true neighbours are measured.
-        open.retain(|&(floor, ..)| f64::from_bits(floor) <= bound);
-        open.sort_unstable_by_key(|&(floor, ..)| floor);
-        let mut reached = None;
-        for (at, &(floor, ceiling, row)) in open.iter().enumerate() {
-            // A range that overlaps no other ranks the row as its exact distance would.
-            let next = open.get(at + 1).map_or(bound.to_bits(), |next| next.0);
-            let is_ranked = lists.goal == Goal::Ranking && reached < Some(floor) && ceiling < next;
-            reached = reached.max(Some(ceiling));
-            let floor = f64::from_bits(floor);
-            if floor <= lists.bounds[slot] {
-                lists.offer(
-                    slot,
-                    if is_ranked { floor } else { index.points.distance(row, &queries, query) },
-                    row,
-                );
-            }
-        }
-        open.clear();
-        ceilings.clear();
-        (self.open, self.ceilings) = (open, ceilings);
     }
 }
 
-impl Searcher for Accumulator<'_> {
+impl Searcher for Scanner<'_> {
     fn search(&mut self, team: &Team, queries: Points, lists: &mut Shortlists) -> Result<()> {
         let Points::Sparse(queries) = queries else { unreachable!("postings are given sparse queries") };
         for slot in 0..lists.queries.len() {
             team.check()?;
-            dispatch!(self.index.level, simd => self.scan(simd, queries, slot, lists));
+            dispatch!(self.accumulator.index.level, simd => self.scan(simd, queries, slot, lists));
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use super::{Candidate, Goal, Index, Queries, Request, Settings, Subset};
+use super::{Candidate, Demand, Goal, Index, Queries, Request, Settings, Subset};
 use crate::error::{Error, Result, collected, filled};
 use crate::parallel::Team;
 
@@ -133,9 +133,10 @@ impl Search<'_> {
         if queries.subset.rows.is_empty() {
             return Ok(());
         }
-        let index = Index::build(team, references, k, (queries.subset, queries.subset.rows.len()), settings)?;
+        let demand = Demand { visitors: queries.subset, queries: queries.subset.rows.len(), k };
+        let index = Index::build(team, references, demand, settings)?;
         let order = index.arrange(team, queries)?;
-        index.search(team, &Request { queries, order: &order, k, goal, limits: None }, deliver)
+        index.search(team, &Request { queries, order: &order, k, goal, limits: None }, &deliver)
     }
 }
 

@@ -1,5 +1,8 @@
 //! One suite for every method and SIMD level, against a naive scan.
 
+use std::sync::Mutex;
+
+use fearless_simd::dispatch;
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Cauchy, StandardNormal};
@@ -7,7 +10,9 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::projection::Projection;
 use super::tables::Search;
-use super::{Candidate, Leaves, Metric, Queries, Settings, Subset, pairwise};
+use super::{
+    Bundles, Candidate, Demand, Goal, Index, Leaves, Metric, Queries, Request, Settings, Subset, pairwise,
+};
 use crate::error::Result;
 use crate::parallel::{Team, on_threads};
 use crate::points::{Dense, Points, SEQUENTIAL_WIDTH, Sparse, Values};
@@ -115,9 +120,12 @@ impl Sample {
 }
 
 pub fn naive(references: Subset, queries: Queries, k: usize) -> Vec<Candidate> {
-    naive_by(references.rows, queries, k, |row, query| {
-        references.points.distance(row, &queries.subset.points, query)
-    })
+    naive_by(
+        references.rows,
+        queries,
+        k,
+        |row, query| dispatch!(Level::baseline(), simd => references.points.distance(simd, row, &queries.subset.points, query)),
+    )
 }
 
 fn naive_by(rows: &[u32], queries: Queries, k: usize, distance: impl Fn(u32, u32) -> f64) -> Vec<Candidate> {
@@ -136,15 +144,31 @@ fn found(search: Search, threads: usize) -> Vec<Candidate> {
     table.distances.iter().zip(table.rows).map(|(&distance, row)| Candidate::new(distance, row)).collect()
 }
 
+fn through_bundles(
+    references: &Sample,
+    queries: Queries,
+    k: usize,
+    squared_radius: f64,
+    settings: Settings,
+) -> Vec<Candidate> {
+    let points = Dense { values: Values::Double(&references.double), width: references.width };
+    let order: Vec<_> = (0..queries.subset.rows.len() as u32).collect();
+    let demand = Demand { visitors: queries.subset, queries: order.len(), k };
+    let answers = Mutex::new(vec![Vec::new(); order.len()]);
+    on_threads(1, |team| {
+        let bundles = Bundles::gather(team, points, &references.all, squared_radius, settings.level)?;
+        let plain = Index::build(team, references.dense(), demand, settings)?;
+        let request = Request { queries, order: &order, k, goal: Goal::Nearest, limits: None };
+        plain.through(team, &bundles, demand)?.search(team, &request, &|position, found| {
+            found.sort_unstable();
+            answers.lock().unwrap()[position] = found.to_vec();
+        })
+    });
+    answers.into_inner().unwrap().concat()
+}
+
 /// Axes that fit no data and are not quite orthonormal, about a centre far from most rows.
-fn skewed_axes(
-    _: &Team,
-    points: Dense,
-    _: &[u32],
-    _: Subset,
-    _: usize,
-    _: Level,
-) -> Result<Option<Projection>> {
+fn skewed_axes(_: &Team, points: Dense, _: &[u32], _: Demand, _: Level) -> Result<Option<Projection>> {
     let (width, stride) = (points.width, points.width.next_multiple_of(8));
     let mut axes = vec![0.0; width.min(20) * stride];
     for (at, axis) in axes.chunks_mut(stride).enumerate() {
@@ -157,8 +181,20 @@ fn skewed_axes(
 /// Searches `references` for `queries`, or for themselves, in every way.
 fn assert_every_method_is_exact(references: &Sample, queries: Option<&Sample>, k: usize) {
     let (are_members, queries) = (queries.is_none(), queries.unwrap_or(references));
-    let expected = naive(references.dense(), Queries { subset: queries.dense(), are_members }, k);
+    let count = references.all.len() - usize::from(are_members);
+    let every = naive(references.dense(), Queries { subset: queries.dense(), are_members }, count);
+    let expected: Vec<_> = every.chunks(count).flat_map(|all| &all[..k]).copied().collect();
+    let distances = |found: &[Candidate]| found.iter().map(|found| found.distance()).collect::<Vec<_>>();
+    let farthest: Vec<_> = every.chunks(count).flat_map(|all| distances(&all[count - k..])).collect();
     for (threads, level) in (1..).zip(levels()) {
+        let opposite = Settings { level, ..Settings::new(Metric::Farthest) };
+        for (references, subset) in
+            [(references.dense(), queries.dense()), (references.sparse(), queries.sparse())]
+        {
+            let search =
+                Search { references, queries: Queries { subset, are_members }, k, settings: opposite };
+            assert!(distances(&found(search, threads)) == farthest, "farthest, {level:?}");
+        }
         let automatic = Settings { level, ..Settings::new(Metric::Euclidean) };
         let search = |references, subset, settings| {
             found(Search { references, queries: Queries { subset, are_members }, k, settings }, threads)
@@ -169,6 +205,15 @@ fn assert_every_method_is_exact(references: &Sample, queries: Option<&Sample>, k
             .take(1 + usize::from(references.width <= SEQUENTIAL_WIDTH));
         let forced = Settings { leaves: Some(Leaves::Filtered), project: skewed_axes, ..automatic };
         assert!(search(references.dense(), queries.dense(), forced) == expected, "projected, {level:?}");
+        let radius = expected[expected.len() - 1].distance().min(f64::MAX);
+        let bundled = through_bundles(
+            references,
+            Queries { subset: queries.dense(), are_members },
+            k,
+            radius,
+            Settings { leaves: Some(Leaves::Filtered), ..automatic },
+        );
+        assert!(bundled == expected, "bundled, {level:?}");
         for (leaves, sorted) in usable.flat_map(|leaves| [(leaves, true), (leaves, false)]) {
             let settings = Settings { leaves: Some(leaves), sorted: Some(sorted), ..automatic };
             let answer = search(references.dense(), queries.dense(), settings);
@@ -213,7 +258,13 @@ fn a_projection_is_found_only_where_few_dimensions_matter() {
     let axes = |sample: &Sample, visitors: &Sample| {
         let points = Dense { values: Values::Double(&sample.double), width: 30 };
         on_threads(2, |team| {
-            Projection::find(team, points, &sample.all, visitors.dense(), 3200, Level::new())
+            Projection::find(
+                team,
+                points,
+                &sample.all,
+                Demand { visitors: visitors.dense(), queries: 3200, k: 1 },
+                Level::new(),
+            )
         })
         .map(|found| found.axes)
     };
@@ -246,20 +297,15 @@ fn categorical_metrics_equal_their_definitions() {
 }
 
 #[test]
-fn streamed_distances_equal_their_definitions() {
+fn the_mean_distance_equals_its_definition() {
     for kind in [Kind::Normal, Kind::MostlyZero, Kind::Offset, Kind::Copies] {
         let sample = Sample::new(kind, 77, 19, 0);
         let all = naive(sample.dense(), Queries { subset: sample.dense(), are_members: false }, 77);
         let roots =
             |candidates: &[Candidate]| candidates.iter().map(|found| found.distance().sqrt()).sum::<f64>();
-        let farthest: Vec<_> = all.chunks(77).map(|row| roots(&row[74..])).collect();
         for subset in [sample.dense(), sample.sparse()] {
-            let mean = on_threads(2, |team| pairwise::mean_distance(team, subset, Level::new()));
+            let mean = on_threads(2, |team| pairwise::mean_distance(team, subset.points, Level::new()));
             assert!((mean / (roots(&all) / (77.0 * 76.0)) - 1.0).abs() < 1e-12);
-            assert_eq!(
-                on_threads(2, |team| pairwise::farthest_sums(team, subset, subset, 3, Level::new())),
-                farthest
-            );
         }
     }
 }

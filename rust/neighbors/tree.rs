@@ -1,21 +1,22 @@
 //! A kd-tree that a whole block of queries walks together, each dropping out where a box is too far.
 
-use fearless_simd::{Simd, dispatch, prelude::*};
+use std::ops::Range;
+
+use fearless_simd::{Simd, dispatch};
 
 use super::layout::{Layout, Node};
 use super::metric::{self, Column, LANES, Metric};
 use super::projection::{Projected, Projection};
 use super::shortlist::{Goal, SLOTS, Shortlists};
-use super::survivors::Survivors;
 use super::{Searcher, Settings};
 use crate::error::{Result, collected, filled};
 use crate::parallel::Team;
-use crate::points::{Dense, Points, Values};
-use crate::simd::{Aligned, Level};
+use crate::points::{Dense, Points, Values, with_row};
+use crate::simd::{Aligned, Floats, Level};
 
 /// The most rows packed together. It spreads the filter's set-up over enough pairs, and bounds the rows
 /// that survive it when far-apart clusters share a patch.
-const PATCH_ROWS: u32 = 1024;
+pub const PATCH_ROWS: usize = 1024;
 /// Covers the different order in which a box's bound and a wide row's distance are summed.
 const BOUND_SHRINK: f64 = 1.0 - 1e-6;
 const NO_PATCH: u32 = u32::MAX;
@@ -24,63 +25,63 @@ const NO_PATCH: u32 = u32::MAX;
 pub trait Patch: Sized + Send + Sync {
     type Scratch;
 
-    /// `panels` holds `count` rows of `width` columns, as `metric::panels` makes them.
-    fn pack<S: Simd>(simd: S, panels: Vec<Column>, count: usize, width: usize) -> Result<Self>;
+    fn pack(team: &Team, points: Dense, rows: &[u32], settings: Settings) -> Result<Self>;
 
-    fn scratch(width: usize) -> Result<Self::Scratch>;
+    /// For patches of up to `rows` rows.
+    fn scratch(rows: usize, width: usize) -> Result<Self::Scratch>;
 
-    /// Prepares the `active` queries for this patch's leaves.
-    fn enter<S: Simd>(
-        &self,
-        simd: S,
-        block: &Block,
-        active: u64,
-        bounds: &[f64; SLOTS],
-        scratch: &mut Self::Scratch,
-    );
+    /// Prepares the active queries for this patch's leaves.
+    #[inline(always)]
+    fn enter<S: Simd>(&self, _: S, _: Visit, _: &mut Self::Scratch, _: &Shortlists) {}
 
-    /// Offers the leaf's rows to its active queries.
+    /// Compares the active queries with a `leaf` of the patch's rows.
     fn scan<S: Simd>(
         &self,
         simd: S,
-        leaf: Leaf,
-        block: &Block,
+        visit: Visit,
+        leaf: Range<usize>,
         scratch: &mut Self::Scratch,
-        survivors: &mut Survivors,
         lists: &mut Shortlists,
     );
+
+    /// Offers the rows that `scan` has held back.
+    #[inline(always)]
+    fn flush<S: Simd>(&self, _: S, _: Visit, _: &mut Self::Scratch, _: &mut Shortlists) {}
 }
 
+/// A block's stay in one patch.
 #[derive(Clone, Copy)]
-pub struct Leaf<'a> {
-    pub points: Dense<'a>,
+pub struct Visit<'a> {
+    pub block: &'a Block,
     pub metric: Metric<'a>,
     pub rows: &'a [u32],
-    /// How many rows of its patch come before it.
-    pub offset: usize,
-    /// The queries that its box could not rule out.
+    /// The queries that the latest box could not rule out.
     pub active: u64,
 }
 
-/// The current queries: row by row as they are, and column by column in the tree's space.
+/// The current queries, in the tree's space.
 pub struct Block {
     pub width: usize,
-    row_width: usize,
-    rows: Vec<f64>,
+    /// Distances in this space are only lower bounds.
+    pub is_projected: bool,
+    /// Row by row, each padded with zeros to whole vectors.
+    rows: Floats,
+    /// Column by column, if there are boxes to test.
     columns: Vec<Column>,
-    projected: Vec<f64>,
+    unprojected: Vec<f64>,
 }
 
 impl Block {
     #[inline(always)]
     pub fn row(&self, slot: usize) -> &[f64] {
-        &self.rows[slot * self.row_width..][..self.row_width]
+        let stride = self.width.next_multiple_of(8);
+        &self.rows[slot * stride..][..stride]
     }
 
     /// The columns of the first or the second 32 queries.
     #[inline(always)]
-    pub fn half(&self, half: usize) -> &[Column] {
-        &self.columns[half * self.width..][..self.width]
+    fn half(&self, half: usize) -> &[Column] {
+        &self.columns[half * self.columns.len() / 2..][..self.columns.len() / 2]
     }
 
     #[inline(always)]
@@ -91,22 +92,25 @@ impl Block {
         projection: Option<&Projection>,
         lists: &mut Shortlists,
     ) {
-        for (&query, row) in lists.queries.iter().zip(self.rows.chunks_exact_mut(self.row_width)) {
+        let (count, stride) = (lists.queries.len(), self.width.next_multiple_of(8));
+        // Reading in a loop of its own lets the rows' cache misses overlap.
+        let (rows, width) = if self.is_projected {
+            (&mut self.unprojected[..], points.width)
+        } else {
+            (&mut self.rows[..], stride)
+        };
+        for (&query, row) in lists.queries.iter().zip(rows.chunks_exact_mut(width)) {
             points.read(query, row);
         }
-        let mut placed = Dense { values: Values::Double(&self.rows), width: self.row_width };
         if let Some(projection) = projection {
-            let width = self.projected.len() / SLOTS;
-            let pairs = self.rows.chunks_exact(self.row_width).zip(self.projected.chunks_exact_mut(width));
-            for (slot, (row, projected)) in pairs.enumerate().take(lists.queries.len()) {
+            let pairs = self.unprojected.chunks_exact(width).zip(self.rows.chunks_exact_mut(stride));
+            for (slot, (row, projected)) in pairs.enumerate().take(count) {
                 lists.pad(slot, projection.apply(simd, row, projected));
             }
-            placed = Dense { values: Values::Double(&self.projected), width };
         }
+        let placed = Dense { values: Values::Double(&self.rows), width: stride };
         let slots: [u32; SLOTS] = std::array::from_fn(|slot| slot as u32);
-        for (slots, columns) in
-            slots[..lists.queries.len()].chunks(LANES).zip(self.columns.chunks_mut(self.width))
-        {
+        for (slots, columns) in slots[..count].chunks(LANES).zip(self.columns.chunks_mut(self.width)) {
             metric::transpose(simd, placed, slots, columns);
         }
     }
@@ -114,7 +118,7 @@ impl Block {
 
 /// The halves of a block in which some query is active.
 #[inline(always)]
-pub fn active_halves(active: u64) -> impl Iterator<Item = usize> {
+fn active_halves(active: u64) -> impl Iterator<Item = usize> {
     (0..SLOTS / LANES).filter(move |half| (active >> (half * LANES)) as u32 != 0)
 }
 
@@ -132,32 +136,33 @@ impl Space<'_, '_> {
 }
 
 pub struct Tree<'a, P> {
-    points: Dense<'a>,
     metric: Metric<'a>,
     level: Level,
+    /// The columns of the rows, and of the boxes and patches.
+    widths: [usize; 2],
     rows: Vec<u32>,
     nodes: Vec<Node>,
-    /// For each node, the lowest and highest value of each column.
+    /// For each node, the lowest and highest value of each column. Unsorted rows get none.
     boxes: Vec<[f64; 2]>,
     /// For each node, the patch whose root it is.
     patch_of: Vec<u32>,
     patches: Vec<P>,
-    /// The space of the boxes and patches, if it is not that of `points`.
+    /// The space of the boxes and patches, if it is not that of the rows.
     projection: Option<Projection>,
 }
 
 impl<'a, P: Patch> Tree<'a, P> {
     pub fn build(team: &Team, space: Space<'a, '_>, layout: &Layout, settings: Settings<'a>) -> Result<Self> {
-        let in_order = |rows: &[u32]| collected(layout.order.iter().map(|&position| rows[position as usize]));
         let (points, rows) = space.placed();
-        let rows = in_order(rows)?;
-        let (nodes, width) = (collected(layout.nodes.iter().copied())?, points.width);
+        let rows = layout.apply(rows)?;
+        let nodes = collected(layout.nodes.iter().copied())?;
+        let width = if layout.is_sorted { points.width } else { 0 };
         let mut boxes = filled(nodes.len() * width, [0.0; 2])?;
         let mut patch_of = filled(nodes.len(), NO_PATCH)?;
 
         let (mut subtrees, mut upper, mut rest, mut at) = (Vec::new(), Vec::new(), &mut boxes[..], 0);
         while let Some(node) = nodes.get(at) {
-            let is_patch = node.end - node.start <= PATCH_ROWS;
+            let is_patch = node.end - node.start <= PATCH_ROWS as u32;
             let count = if is_patch { node.size as usize } else { 1 };
             let (ours, later) = rest.split_at_mut(count * width);
             if is_patch {
@@ -169,26 +174,21 @@ impl<'a, P: Patch> Tree<'a, P> {
             (rest, at) = (later, at + count);
         }
         let patches = team.map(subtrees.into_iter(), |(nodes, boxes)| {
-            let rows = &rows[nodes[0].start as usize..nodes[0].end as usize];
-            dispatch!(settings.level, simd => {
-                let panels = metric::panels(simd, points, rows)?;
-                for (at, node) in nodes.iter().enumerate().rev() {
-                    if node.right == 0 {
-                        let [first, last] = [node.start, node.end].map(|row| ((row - nodes[0].start) as usize).div_ceil(LANES));
-                        measure(simd, &panels[first * width..last * width], &mut boxes[at * width..][..width]);
-                    } else {
-                        enclose_children(node, &mut boxes[at * width..], width);
-                    }
+            for (at, node) in nodes.iter().enumerate().rev().filter(|_| layout.is_sorted) {
+                if node.right == 0 {
+                    dispatch!(settings.level, _ => measure(points, &rows[node.span()], &mut boxes[at * width..][..width]));
+                } else {
+                    enclose_children(node, &mut boxes[at * width..], width);
                 }
-                P::pack(simd, panels, rows.len(), width)
-            })
+            }
+            P::pack(team, points, &rows[nodes[0].span()], settings)
         })?;
         for &at in upper.iter().rev() {
             enclose_children(&nodes[at], &mut boxes[at * width..], width);
         }
-        let rows = if space.projected.is_some() { in_order(space.rows)? } else { rows };
+        let rows = if space.projected.is_some() { layout.apply(space.rows)? } else { rows };
         Ok(Self {
-            points: space.points,
+            widths: [space.points.width, points.width],
             metric: settings.metric,
             level: settings.level,
             rows,
@@ -201,17 +201,15 @@ impl<'a, P: Patch> Tree<'a, P> {
     }
 }
 
-/// Sets `ranges` to the box around the rows in `panels`.
+/// Sets `ranges` to the box around `rows`.
 #[inline(always)]
-fn measure<S: Simd>(simd: S, panels: &[Column], ranges: &mut [[f64; 2]]) {
-    let width = ranges.len();
-    for (at, range) in ranges.iter_mut().enumerate() {
-        let [mut low, mut high, ..] = metric::load(simd, &panels[at]);
-        for column in panels[at..].iter().step_by(width) {
-            let [a, b, c, d] = metric::load(simd, column);
-            (low, high) = (low.min(a.min(b).min(c.min(d))), high.max(a.max(b).max(c.max(d))));
-        }
-        *range = [low.reduce_min(), high.reduce_max()];
+fn measure(points: Dense, rows: &[u32], ranges: &mut [[f64; 2]]) {
+    ranges.fill([f64::INFINITY, f64::NEG_INFINITY]);
+    for &row in rows {
+        with_row!(points, row, values => for ([low, high], &value) in ranges.iter_mut().zip(values) {
+            let value = f64::from(value);
+            (*low, *high) = (if value < *low { value } else { *low }, if value > *high { value } else { *high });
+        });
     }
 }
 
@@ -230,86 +228,89 @@ pub struct Walk<'a, P: Patch> {
     tree: &'a Tree<'a, P>,
     block: Block,
     scratch: P::Scratch,
-    survivors: Survivors,
     /// Nodes to visit, with the queries that their parent could not rule out.
     pending: Vec<(usize, u64)>,
 }
 
 impl<'a, P: Patch> Walk<'a, P> {
     pub fn new(tree: &'a Tree<'a, P>) -> Result<Self> {
-        let width = tree.boxes.len() / tree.nodes.len();
-        let columns = filled(SLOTS / LANES * width, Aligned([0.0; LANES]))?;
+        let ([row_width, width], is_projected) = (tree.widths, tree.projection.is_some());
         let block = Block {
             width,
-            row_width: tree.points.width,
-            rows: filled(SLOTS * tree.points.width, 0.0)?,
-            columns,
-            projected: filled(
-                if tree.projection.is_some() { SLOTS * width.next_multiple_of(8) } else { 0 },
-                0.0,
-            )?,
+            is_projected,
+            rows: Floats::zeros(SLOTS * width.next_multiple_of(8))?,
+            columns: filled(SLOTS / LANES * tree.boxes.len() / tree.nodes.len(), Aligned([0.0; LANES]))?,
+            unprojected: filled(if is_projected { SLOTS * row_width } else { 0 }, 0.0)?,
         };
         Ok(Self {
             tree,
             block,
-            scratch: P::scratch(width)?,
-            survivors: Survivors::new(),
+            scratch: P::scratch(tree.rows.len().min(PATCH_ROWS), width)?,
             pending: Vec::new(),
         })
     }
 
     #[inline(always)]
     fn walk<S: Simd>(&mut self, simd: S, team: &Team, queries: Dense, lists: &mut Shortlists) -> Result<()> {
-        let Self { tree, block, scratch, survivors, pending } = self;
+        let Self { tree, block, scratch, pending } = self;
         block.load(simd, queries, tree.projection.as_ref(), lists);
-        let (mut patch, mut patch_start) = (&tree.patches[0], 0);
+        let (box_width, ends_early) = (block.half(0).len(), matches!(lists.goal, Goal::Any | Goal::Nearby));
+        let mut visit = Visit { block, metric: tree.metric, rows: &[], active: 0 };
+        // The patch, its first row, and how many pending nodes lie outside it.
+        let (mut patch, mut patch_start, mut outside) = (&tree.patches[0], 0, 0);
         pending.clear();
         pending.push((0, crate::simd::low_bits(lists.queries.len())));
         while let Some((at, inherited)) = pending.pop() {
-            let ranges = &tree.boxes[at * block.width..][..block.width];
-            let mut active = 0;
+            let (node, ranges) = (&tree.nodes[at], &tree.boxes[at * box_width..][..box_width]);
+            visit.active = 0;
             for half in active_halves(inherited) {
                 let mut nearest = tree.metric.to_box(simd, block.half(half), ranges);
                 for part in &mut nearest {
                     *part *= BOUND_SHRINK;
                 }
                 let bounds = metric::load(simd, &lists.bounds.as_chunks().0[half]);
-                active |= metric::at_most(nearest, bounds) << (half * LANES);
+                visit.active |= metric::at_most(nearest, bounds) << (half * LANES);
             }
-            if active == 0 {
-                continue;
+            visit.active &= inherited;
+            if visit.active != 0 {
+                if tree.patch_of[at] != NO_PATCH {
+                    team.check()?;
+                    (patch, visit.rows) =
+                        (&tree.patches[tree.patch_of[at] as usize], &tree.rows[node.span()]);
+                    (patch_start, outside) = (node.start as usize, pending.len());
+                    patch.enter(simd, visit, scratch, lists);
+                }
+                if node.right == 0 {
+                    let leaf = node.span().start - patch_start..node.span().end - patch_start;
+                    patch.scan(simd, visit, leaf, scratch, lists);
+                } else {
+                    let mut children = [(at + node.right as usize, visit.active), (at + 1, visit.active)];
+                    if box_width > 0 && most_lie_right(simd, visit, node) {
+                        children.reverse();
+                    }
+                    pending.extend(children);
+                }
             }
-            let node = &tree.nodes[at];
-            if tree.patch_of[at] != NO_PATCH {
-                team.check()?;
-                (patch, patch_start) = (&tree.patches[tree.patch_of[at] as usize], node.start);
-                patch.enter(simd, block, active, &lists.bounds, scratch);
-            }
-            if node.right == 0 {
-                let rows = &tree.rows[node.start as usize..node.end as usize];
-                let offset = (node.start - patch_start) as usize;
-                let leaf = Leaf { points: tree.points, metric: tree.metric, rows, offset, active };
-                patch.scan(simd, leaf, block, scratch, survivors, lists);
+            if ends_early || pending.len() <= outside {
+                patch.flush(simd, visit, scratch, lists);
                 if lists.goal == Goal::Nearby && lists.all_have_enough() {
                     break;
                 }
-            } else {
-                // The side where most of the queries lie goes first, to tighten their bounds early.
-                let mut on_the_right = 0;
-                for half in active_halves(active) {
-                    let values = metric::load(simd, &block.half(half)[node.column as usize]);
-                    on_the_right |=
-                        metric::at_most(metric::splat(simd, node.pivot), values) << (half * LANES);
-                }
-                let mut children = [(at + node.right as usize, active), (at + 1, active)];
-                if 2 * (on_the_right & active).count_ones() > active.count_ones() {
-                    children.reverse();
-                }
-                pending.extend(children);
             }
         }
         Ok(())
     }
+}
+
+/// The side where most of the queries lie goes first, to tighten their bounds early.
+#[inline(always)]
+fn most_lie_right<S: Simd>(simd: S, Visit { block, active, .. }: Visit, node: &Node) -> bool {
+    let mut on_the_right = 0;
+    for half in active_halves(active) {
+        let values = metric::load(simd, &block.half(half)[node.column as usize]);
+        on_the_right |= metric::at_most(metric::splat(simd, node.pivot), values) << (half * LANES);
+    }
+    2 * (on_the_right & active).count_ones() > active.count_ones()
 }
 
 impl<P: Patch> Searcher for Walk<'_, P> {

@@ -3,6 +3,8 @@
 //! The pass is sequential, but a batch of rows can be searched at once against the store as it stood
 //! before the batch. Each row is then compared only with the few rows that its own batch added.
 
+use fearless_simd::dispatch;
+
 use crate::error::{Result, collected, reserved};
 use crate::neighbors::tables::Search;
 use crate::neighbors::{Candidate, Queries, Settings, Subset};
@@ -48,7 +50,10 @@ pub fn condense(
             nearest.clear();
             nearest.extend_from_slice(found);
             for &other in &added[first_added..] {
-                let candidate = Candidate::new(points.distance(row, &points, other), other);
+                let candidate = Candidate::new(
+                    dispatch!(settings.level, simd => points.distance(simd, row, &points, other)),
+                    other,
+                );
                 if candidate < nearest[k - 1] {
                     nearest.insert(nearest.partition_point(|near| *near < candidate), candidate);
                     nearest.pop();

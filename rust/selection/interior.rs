@@ -6,19 +6,16 @@
 //! 2. Most rows have too few strangers within that bound, which a pruned search shows quickly.
 //! 3. The rest pass once any m own rows prove closer than that stranger.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use crate::error::{Result, collected, filled};
+use crate::error::{Result, collected};
 use crate::neighbors::tables::cells;
-use crate::neighbors::{Candidate, Goal, Index, Queries, Request, Settings, Subset};
+use crate::neighbors::{Candidate, Demand, Goal, Index, Queries, Request, Settings, Subset};
 use crate::parallel::Team;
 use crate::points::Points;
 
 /// Against fewer strangers, scanning them all costs less than the first step.
 const STRANGERS_WORTH_A_BOUND: usize = 2048;
-/// Threads write limits under this many locks, so that they seldom meet.
-const LIMITS_A_LOCK: usize = 16;
 
 /// For each row of the first `judged` of two non-empty `groups`, whether `needed` of its k nearest are
 /// in its group. The groups have more than k rows together.
@@ -30,8 +27,8 @@ pub fn interior(
     settings: Settings,
 ) -> Result<Vec<bool>> {
     let queries = groups[..judged].iter().map(|group| group.rows.len()).sum();
-    let build =
-        |side: usize| Index::build(team, groups[side], k, (groups[(1 - side) % judged], queries), settings);
+    let demand = |visitors| Demand { visitors, queries, k };
+    let build = |side: usize| Index::build(team, groups[side], demand(groups[(1 - side) % judged]), settings);
     let (first, second) = team.join(|| build(0), || build(1));
     let indices = [first?, second?];
     let verdicts: Vec<AtomicBool> = cells(queries)?;
@@ -39,10 +36,15 @@ pub fn interior(
     for side in 0..judged {
         let (group, strangers) = (groups[side], groups[1 - side].rows.len());
         let wants_bound = strangers >= STRANGERS_WORTH_A_BOUND && matches!(group.points, Points::Dense(_));
+        let bundles = indices[1 - side].bundle(team, group)?;
+        let leaders = bundles
+            .as_ref()
+            .map(|bundles| indices[1 - side].through(team, bundles, demand(group)))
+            .transpose()?;
         judge(
             team,
             group,
-            [&indices[side], &indices[1 - side]],
+            [&indices[side], leaders.as_ref().unwrap_or(&indices[1 - side])],
             [needed, k - needed + 1],
             wants_bound,
             rest,
@@ -78,22 +80,22 @@ fn judge(
         .for_each(|&position| verdicts[position as usize].store(true, Relaxed));
     let doubtful = collected(order.iter().copied().filter(|position| !is_clear(position)))?;
     let request = Request { order: &doubtful, goal: Goal::Any, limits: Some(&limits), ..all };
-    own.search(team, &request, |position, closer| verdicts[position].store(closer.len() == k, Relaxed))
+    own.search(team, &request, &|position, closer| verdicts[position].store(closer.len() == k, Relaxed))
 }
 
 /// Each query's k-th candidate, or `LAST` if it has fewer.
 fn kth(team: &Team, index: &Index, request: &Request) -> Result<Vec<Candidate>> {
-    let mut found = filled(request.order.len(), Candidate::LAST)?;
-    let locks = collected(found.chunks_mut(LIMITS_A_LOCK).map(Mutex::new))?;
-    index.search(team, request, |position, candidates| {
-        let worst = candidates.iter().max().filter(|_| candidates.len() == request.k);
-        if let Some(&worst) = worst {
-            locks[position / LIMITS_A_LOCK].lock().expect("no holder panics")[position % LIMITS_A_LOCK] =
-                worst;
-        }
+    let found: Vec<(AtomicU64, AtomicU32)> = cells(request.order.len())?;
+    index.search(team, request, &|position, candidates| {
+        let worst =
+            candidates.iter().max().filter(|_| candidates.len() == request.k).unwrap_or(&Candidate::LAST);
+        found[position].0.store(worst.distance().to_bits(), Relaxed);
+        found[position].1.store(worst.row, Relaxed);
     })?;
-    drop(locks);
-    Ok(found)
+    Ok(found
+        .into_iter()
+        .map(|(bits, row)| Candidate::new(f64::from_bits(bits.into_inner()), row.into_inner()))
+        .collect())
 }
 
 #[cfg(test)]

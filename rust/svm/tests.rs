@@ -61,7 +61,9 @@ impl Data {
 }
 
 fn plain_kernel(kernel: &Kernel, a: u32, b: u32) -> f64 {
-    (-kernel.gamma * kernel.points.distance(a, &kernel.points, b)).exp()
+    (-kernel.gamma
+        * fearless_simd::dispatch!(Level::new(), simd => kernel.points.distance(simd, a, &kernel.points, b)))
+    .exp()
 }
 
 #[test]

@@ -5,15 +5,12 @@ from typing import Any
 import imblearn.under_sampling
 import numpy as np
 
-from fastsmote import _fastsmote
 from fastsmote._docs import public
 from fastsmote._job import Job
 from fastsmote._parameters import constraints
-from fastsmote._parts import slices
-from fastsmote._points import as_points
 from fastsmote._sampler import Selector, class_by_class, warn
 from fastsmote._search import Search
-from fastsmote._types import Floats, Matrix, Positions, as_index
+from fastsmote._types import Floats, Positions
 
 
 def lowest(scores: Floats, count: int) -> Positions:
@@ -89,12 +86,13 @@ class NearMiss(Selector, imblearn.under_sampling.NearMiss):
         )
 
         def choose(code: int, rows: Positions) -> Positions:
-            if self.version == 2:
-                return rows[lowest(_farthest_sums(search, whole, rows, minority), job.wanted[code])]
             if self.version == 3:
                 rows = self._shortlist(job, code, minority)
-            sums = search.nearest_to(whole, rows, minority)[0].sum(axis=1)
-            return rows[lowest(sums if self.version == 1 else -sums, job.wanted[code])]
+            if self.version == 2:
+                sums = search.farthest_from(whole, rows, minority).sum(axis=1)
+            else:
+                sums = search.nearest_to(whole, rows, minority)[0].sum(axis=1)
+            return rows[lowest(-sums if self.version == 3 else sums, job.wanted[code])]
 
         return class_by_class(job, choose)
 
@@ -112,15 +110,3 @@ class NearMiss(Selector, imblearn.under_sampling.NearMiss):
                 "were asked for. Raise n_neighbors_ver3.",
             )
         return rows
-
-
-def _farthest_sums(search: Search, whole: Matrix, rows: Positions, minority: Positions) -> Floats:
-    if search.is_ours:
-        return _fastsmote.farthest_sums(
-            as_points(whole), minority, rows, min(search.k, len(minority)), search.workers
-        )
-    pieces = (
-        search.nearest_to(whole, rows[as_index(at)], minority, len(minority))[0]
-        for at in slices(len(rows), len(minority))
-    )
-    return np.concatenate([distances[:, -search.k :].sum(axis=1) for distances in pieces])

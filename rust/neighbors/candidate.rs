@@ -1,0 +1,99 @@
+//! A row with its squared distance from a query, known exactly or within a range. The tie rule lives here.
+
+use fearless_simd::Simd;
+
+use crate::points::Points;
+
+/// Ordered by the distance and then the row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    // Non-negative floats order as their bits do.
+    bits: u64,
+    pub row: u32,
+}
+
+impl Candidate {
+    /// Follows every real candidate, even one whose distance overflowed.
+    pub const LAST: Self = Self { bits: f64::INFINITY.to_bits(), row: u32::MAX };
+
+    #[inline(always)]
+    pub fn new(distance: f64, row: u32) -> Self {
+        Self { bits: distance.to_bits(), row }
+    }
+
+    #[inline(always)]
+    pub fn distance(self) -> f64 {
+        f64::from_bits(self.bits)
+    }
+
+    /// The order as one integer, which sorts without branches.
+    #[inline(always)]
+    pub fn key(self) -> u128 {
+        u128::from(self.bits) << 64 | u128::from(self.row)
+    }
+}
+
+/// Leaves the best `k` of at least as many, and returns the worst of them.
+#[inline(never)]
+pub fn keep_best(candidates: &mut Vec<Candidate>, k: usize) -> Candidate {
+    candidates.select_nth_unstable_by_key(k - 1, |candidate| candidate.key());
+    candidates.truncate(k);
+    candidates[k - 1]
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Estimate {
+    pub floor: f64,
+    pub ceiling: f64,
+    pub row: u32,
+}
+
+impl Estimate {
+    #[inline(always)]
+    pub fn unknown(row: u32) -> Self {
+        Self { floor: 0.0, ceiling: f64::INFINITY, row }
+    }
+
+    #[inline(always)]
+    pub fn exact(distance: f64, row: u32) -> Self {
+        Self { floor: distance, ceiling: distance, row }
+    }
+
+    #[inline(always)]
+    pub fn at_best(self) -> Candidate {
+        Candidate::new(self.floor, self.row)
+    }
+}
+
+/// Falls as the distance grows. For a closed query's negative bound it is above any row's.
+#[inline(always)]
+pub fn score(distance: f64) -> i32 {
+    !(distance.to_bits() >> 32) as i32
+}
+
+/// Measures rows. A search for the farthest is a search for the nearest, with distances mirrored.
+#[derive(Clone, Copy)]
+pub struct Ruler<'a> {
+    pub references: Points<'a>,
+    pub queries: Points<'a>,
+    pub is_mirrored: bool,
+}
+
+impl Ruler<'_> {
+    /// Turns a true distance into one that the lists hold, or back. Mirroring reverses their order exactly.
+    #[inline(always)]
+    pub fn orient(&self, distance: f64) -> f64 {
+        if self.is_mirrored { f64::from_bits(f64::INFINITY.to_bits() - distance.to_bits()) } else { distance }
+    }
+
+    #[inline(always)]
+    pub fn measure<S: Simd>(&self, simd: S, query: u32, entry: Estimate) -> Estimate {
+        if entry.floor == entry.ceiling {
+            return entry;
+        }
+        Estimate::exact(
+            self.orient(self.references.distance(simd, entry.row, &self.queries, query)),
+            entry.row,
+        )
+    }
+}

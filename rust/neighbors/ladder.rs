@@ -1,0 +1,129 @@
+//! One query's estimates, with those that have the lowest ceilings held in order in a few vectors.
+//!
+//! Inserting takes a shift, a minimum and a maximum for each vector, and no branch.
+
+use fearless_simd::{Simd, prelude::*, u32x16};
+
+use super::candidate::{Candidate, Estimate};
+use crate::error::{Result, filled};
+use crate::simd::Aligned;
+
+/// The largest k whose entries a rung can number.
+pub const MOST_K: usize = 60;
+/// A rung is the high bits of a ceiling, rounded up, and then this many bits for the place of its entry.
+const PLACE_BITS: u32 = 8;
+const LAST_PLACE: usize = (1 << PLACE_BITS) - 1;
+
+#[inline(always)]
+fn rung(ceiling: f64, place: usize) -> u32 {
+    let high_bits = (ceiling.to_bits() + (u64::MAX >> (32 - PLACE_BITS))) >> (32 + PLACE_BITS);
+    (high_bits as u32) << PLACE_BITS | place as u32
+}
+
+pub struct Ladder {
+    rungs: Aligned<[[u32; 16]; 4]>,
+    /// How many vectors of rungs are in use.
+    vectors: usize,
+    k: usize,
+    entries: Vec<Estimate>,
+    len: usize,
+    /// The largest gap between an entry's floor and its ceiling.
+    widest: f64,
+}
+
+impl Ladder {
+    pub fn new(k: usize) -> Result<Self> {
+        let (rungs, entries) = (Aligned([[u32::MAX; 16]; 4]), filled(4 * k + 16, Estimate::default())?);
+        Ok(Self { rungs, vectors: (k + 2).div_ceil(16), k, entries, len: 0, widest: 0.0 })
+    }
+
+    #[inline(always)]
+    pub fn entries(&self) -> &[Estimate] {
+        &self.entries[..self.len]
+    }
+
+    #[inline(always)]
+    pub fn is_full(&self) -> bool {
+        self.len == self.entries.len()
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        (self.len, self.widest, *self.rungs) = (0, 0.0, [[u32::MAX; 16]; 4]);
+    }
+
+    #[inline(always)]
+    pub fn push<S: Simd>(&mut self, simd: S, entry: Estimate) {
+        let (new, mut lower) = (u32x16::splat(simd, rung(entry.ceiling, self.len)), u32x16::splat(simd, 0));
+        for rungs in &mut self.rungs[..self.vectors] {
+            let old = u32x16::load_array_ref(simd, rungs);
+            old.min(lower.slide::<15>(old).max(new)).store_array(rungs);
+            lower = old;
+        }
+        self.entries[self.len] = entry;
+        self.len += 1;
+        let gap = entry.ceiling - entry.floor;
+        self.widest = if gap > self.widest { gap } else { self.widest };
+    }
+
+    /// No farther row is among the best k. It is never above `limit`.
+    #[inline(always)]
+    pub fn bound(&self, limit: f64) -> f64 {
+        let rung = self.rungs.as_flattened()[self.k - 1];
+        f64::from_bits(limit.to_bits().min(u64::from(rung >> PLACE_BITS) << (32 + PLACE_BITS)))
+    }
+
+    /// Drops the entries that are surely beyond `bound`.
+    #[inline(always)]
+    pub fn prune<S: Simd>(&mut self, simd: S, bound: f64) {
+        let len = self.len;
+        self.clear();
+        for at in 0..len {
+            if self.entries[at].floor <= bound {
+                self.push(simd, self.entries[at]);
+            }
+        }
+    }
+
+    /// The entries on the first `count` rungs.
+    #[inline(always)]
+    pub fn lowest(&self, count: usize) -> impl DoubleEndedIterator<Item = Estimate> {
+        self.rungs.as_flattened()[..count].iter().map(|&rung| self.entries[rung as usize & LAST_PLACE])
+    }
+
+    /// How many rungs include every entry that can be within `bound`, unless the ladder is too short for that.
+    #[inline(always)]
+    pub fn rungs_within<S: Simd>(&self, simd: S, bound: f64) -> Option<usize> {
+        let (highest, mut count) = (rung((bound + self.widest) * (1.0 + 1e-9), LAST_PLACE), 0);
+        for rungs in &self.rungs[..self.vectors] {
+            count += u32x16::load_array_ref(simd, rungs).simd_le(highest).to_bitmask().count_ones() as usize;
+        }
+        (count < 16 * self.vectors).then_some(count)
+    }
+
+    /// Adds to `found` the entries on the first `count` rungs that can be within `bound`, as `measure` gives them.
+    ///
+    /// With `only_order`, a range that overlaps no other stands in for the distance, and ranks its row the same.
+    #[inline(always)]
+    pub fn read(
+        &self,
+        (count, bound): (usize, f64),
+        only_order: bool,
+        measure: impl Fn(Estimate) -> Estimate,
+        found: &mut Vec<Candidate>,
+    ) {
+        let (mut is_clear, mut later, mut earlier) = (0, f64::INFINITY, f64::NEG_INFINITY);
+        for entry in self.lowest(if only_order { count } else { 0 }).rev() {
+            is_clear = is_clear << 1 | u64::from(entry.ceiling < later);
+            later = if entry.floor < later { entry.floor } else { later };
+        }
+        for entry in self.lowest(count) {
+            if entry.floor <= bound {
+                let is_alone = is_clear & u64::from(entry.floor > earlier) == 1;
+                found.push(if is_alone { entry } else { measure(entry) }.at_best());
+            }
+            (earlier, is_clear) =
+                (if entry.ceiling > earlier { entry.ceiling } else { earlier }, is_clear >> 1);
+        }
+    }
+}
