@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from fastsmote._parts import Copies, Literals, Part
-from fastsmote._sampler import Sampler
+from fastsmote._sampler import Sampler, makes_plans
 from fastsmote._tables import Table, read_table
 from fastsmote._target import Target
 from fastsmote._types import Positions
@@ -31,15 +31,9 @@ def adopt(sampler: Any, n_jobs: int | None) -> Any:
     return copy
 
 
-def _makes_plans(sampler: Any) -> bool:
-    """False for a user's subclass that brings its own algorithm, which only `fit_resample` reaches."""
-    hooks = ("fit_resample", "_fit_resample")
-    return all(getattr(type(sampler), name, None) is getattr(Sampler, name) for name in hooks)
-
-
 def kept_by(cleaner: Any, table: Table, target: Target) -> Positions:
     """The rows that `cleaner` keeps."""
-    if _makes_plans(cleaner):
+    if makes_plans(cleaner):
         cleaner._run(table, target)
     else:
         cleaner.fit_resample(table.matrix(), target.labels())
@@ -48,7 +42,7 @@ def kept_by(cleaner: Any, table: Table, target: Target) -> Positions:
 
 def grown_by(sampler: Any, table: Table, target: Target) -> list[Part]:
     """The parts of the plan of an over-sampler, whose result starts with the input rows."""
-    if _makes_plans(sampler):
+    if makes_plans(sampler):
         return list(sampler._run(table, target)._parts)
     real = table.dense_matrix()
     X, y = sampler.fit_resample(table.matrix(), target.labels())

@@ -17,11 +17,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsmote import _parameters
-from fastsmote._adopt import _makes_plans, adopt
+from fastsmote._adopt import adopt
 from fastsmote._docs import public
 from fastsmote._models import is_routing, weight_keyword
 from fastsmote._parts import Copies
-from fastsmote._sampler import require_equal_lengths
+from fastsmote._sampler import makes_plans, require_equal_lengths
 from fastsmote._tables import read_table, read_vector
 from fastsmote._threads import workers
 from fastsmote._types import Array, Floats, Positions
@@ -144,7 +144,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def _resample(self, X: Any, y: Array, traced: bool) -> tuple[Any, Array, Positions]:
         """The resampled X and y and, if `traced`, the input row that each of their rows starts from."""
         source = np.empty(0, np.int64)
-        if traced and _makes_plans(self.sampler_):
+        if traced and makes_plans(self.sampler_):
             plan = self.sampler_.plan(X, y)
             (X_res, y_res), source = plan.resample(), plan.source
         else:

@@ -44,13 +44,13 @@ class Sampler(BaseSampler):
 
     def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
         """Return the resampled X and y, each in the container and column types that it came in."""
-        if type(self)._fit_resample is not Sampler._fit_resample:
+        if _overrides(self, "_fit_resample"):
             # A user's subclass hooks in where imbalanced-learn tells it to.
             result: tuple[Any, Any] = super().fit_resample(X, y, **params)
             # The hook saw only an array.
             self._name_features(read_table(X, workers(self.n_jobs)))
             return result
-        return Sampler._fit_resample(self, X, y, **params)
+        return self._fit_resample(X, y, **params)
 
     def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         job = self._read(X, y)
@@ -60,7 +60,7 @@ class Sampler(BaseSampler):
 
     def plan(self, X: Any, y: Any) -> Plan:
         """Decide the result's rows without writing them, to trace them, carry weights or stream batches."""
-        if type(self)._fit_resample is not Sampler._fit_resample:
+        if _overrides(self, "_fit_resample"):
             raise TypeError(f"{type(self).__name__} overrides _fit_resample, so its rows cannot be planned.")
         return self._plan(self._read(X, y))
 
@@ -142,6 +142,15 @@ class Selector(Sampler):
     @abstractmethod
     def _select(self, job: Job) -> Positions:
         """The rows that stay, in the order of the result."""
+
+
+def makes_plans(sampler: Any) -> bool:
+    """False for a sampler that brings its own algorithm, which only its `fit_resample` reaches."""
+    return not (_overrides(sampler, "fit_resample") or _overrides(sampler, "_fit_resample"))
+
+
+def _overrides(sampler: Any, method: str) -> bool:
+    return getattr(type(sampler), method, None) is not getattr(Sampler, method)
 
 
 def require_equal_lengths(n_rows: int, n_labels: int) -> None:

@@ -11,7 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_scalar
 
-from fastsmote._adopt import _makes_plans, adopt
+from fastsmote._adopt import adopt
+from fastsmote._sampler import makes_plans
 from fastsmote._tables import Table, read_table
 from fastsmote._target import Target
 from fastsmote._threads import workers
@@ -65,7 +66,7 @@ def plot_resampling(
     table.require_numbers(shown)
 
     sampler = adopt(sampler, None) if hasattr(sampler, "get_params") else sampler
-    plan = sampler.plan(X, y) if _makes_plans(sampler) else None
+    plan = sampler.plan(X, y) if makes_plans(sampler) else None
     X_res, y_res = sampler.fit_resample(X, y) if plan is None else plan.resample()
     result, result_target = read_table(X_res, table.workers), Target.read(y_res, table.workers)
     codes = target.classes.searchsorted(result_target.classes)[result_target.codes]
