@@ -162,6 +162,50 @@ def test_arrow_text_views(case):
     assert result.to_pydict() == make(case).fit_resample(pa.table(table.to_pydict()), Y)[0].to_pydict()
 
 
+def runs(values, ends="int32"):
+    """Each of `values` three times."""
+    return pa.RunEndEncodedArray.from_arrays(pa.array(3 * np.arange(1, len(values) + 1), ends), values)
+
+
+VIEW, TEXTS = pa.string_view(), OTHERS["text with gaps"].to_pylist()
+HARD_TO_TAKE = {
+    "runs": runs(pa.array(TEXTS[:40])),
+    "sliced runs": runs(pa.array(GAPPY), "int16")[4:124],
+    "runs of views": runs(pa.array(TEXTS[:40], VIEW)),
+    "list": pa.array([text and [text, None] for text in TEXTS], pa.list_(VIEW)),
+    "large list": pa.array([[word.encode()] for word in WORDS], pa.large_list(pa.binary_view())),
+    "fixed list": pa.array([[word] for word in WORDS], pa.list_(pa.field("word", VIEW, False), 1)),
+    "struct": pa.array([text and {"a": [text]} for text in TEXTS], pa.struct({"a": pa.list_(VIEW)})),
+    "map": pa.array([{"key": text} for text in TEXTS], pa.map_(VIEW, VIEW, keys_sorted=True)),
+    "extension": pa.opaque(VIEW, "word", "test").wrap_array(pa.array(TEXTS, VIEW)),
+}
+
+
+@pytest.mark.parametrize("case", ["ROS", "RUS"])
+@pytest.mark.parametrize("container", ["arrow pandas", "record batch", "arrow"])
+@pytest.mark.parametrize("kind", HARD_TO_TAKE)
+def test_arrow_columns_that_arrow_cannot_take(case, container, kind):
+    table = CONTAINERS[container](with_column(HARD_TO_TAKE[kind]))
+    plan = make(case).plan(table, Y)
+    result, values = plan.resample()[0], HARD_TO_TAKE[kind].to_pylist()
+    assert schema(result) == schema(table)
+    found = result["odd"].array.__arrow_array__() if container == "arrow pandas" else result["odd"]
+    found.validate(full=True)
+    assert found.to_pylist() == [values[row] for row in plan.source]
+
+
+def test_runs_are_a_category_and_keep_to_their_type():
+    column = runs(pa.array(TEXTS[:40]), "int16")
+    found, expected = (
+        make("SMOTENC", categorical_features=[0]).fit_resample(with_column(values), Y)[0].to_pydict()
+        for values in (column, column.to_pylist())
+    )
+    assert found == expected
+    assert not len(make("RUS", sampling_strategy={0: 0, 1: 0}).fit_resample(with_column(column), Y)[0])
+    with pytest.raises(ValueError, match="int16 cannot hold 40,090 rows"):
+        make("ROS", sampling_strategy={1: 40_000}).fit_resample(with_column(column), Y)
+
+
 def test_a_polars_enum_is_a_category():
     frame = pl.DataFrame({"x": X[:, 0], "c": pl.Series(WORDS, dtype=pl.Enum(["red", "green", "blue"]))})
     sampler = make("SMOTENC", categorical_features="auto")

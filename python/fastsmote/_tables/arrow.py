@@ -10,8 +10,6 @@ from fastsmote._threads import Workers
 from fastsmote._types import Array, Positions, Rows
 
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
-#: Arrow cannot `take` from view types.
-_WITHOUT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 def is_text(kind: Any) -> bool:
@@ -28,9 +26,54 @@ def is_number(kind: Any) -> bool:
 
 
 def take(column: Any, rows: Positions) -> Any:
-    if column.type in _WITHOUT_VIEWS:
-        return column.cast(_WITHOUT_VIEWS[column.type]).take(rows).cast(column.type)
-    return column.take(rows)
+    """`column.take(rows)`, which Arrow lacks for runs and for views."""
+    kind = column.type
+    if pa.types.is_run_end_encoded(kind):
+        return _take_runs(column, rows)
+    plain = _without_views(kind)
+    return column.take(rows) if plain == kind else column.cast(plain).take(rows).cast(kind)
+
+
+def _without_views(kind: Any) -> Any:
+    def field(inner: Any) -> Any:
+        return inner.with_type(_without_views(inner.type))
+
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    if pa.types.is_binary_view(kind):
+        return pa.large_binary()
+    if isinstance(kind, pa.BaseExtensionType):
+        storage = _without_views(kind.storage_type)
+        return kind if storage == kind.storage_type else storage
+    if pa.types.is_struct(kind):
+        return pa.struct(map(field, kind))
+    if pa.types.is_map(kind):
+        return pa.map_(field(kind.key_field), field(kind.item_field), kind.keys_sorted)
+    if pa.types.is_list(kind):
+        return pa.list_(field(kind.value_field))
+    if pa.types.is_large_list(kind):
+        return pa.large_list(field(kind.value_field))
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(field(kind.value_field), kind.list_size)
+    return kind
+
+
+def _take_runs(column: Any, rows: Positions) -> Any:
+    kind, chunks = column.type, getattr(column, "chunks", [column])
+    if len(rows) >= 2 ** (kind.run_end_type.bit_width - 1):
+        raise ValueError(
+            f"A column whose run ends are {kind.run_end_type} cannot hold {len(rows):,} rows. "
+            "Decode it first, with pyarrow.compute.run_end_decode."
+        )
+    ends, start = [], 0
+    for chunk in chunks:
+        # A slice keeps all the runs of its parent.
+        ends.append(start + (np.asarray(chunk.run_ends, np.int64) - chunk.offset).clip(0, len(chunk)))
+        start += len(chunk)
+    runs = np.concatenate(ends).searchsorted(rows, "right")
+    lasts = np.flatnonzero(np.diff(runs, append=-1))
+    values = take(pa.concat_arrays([chunk.values for chunk in chunks]), runs[lasts])
+    return pa.RunEndEncodedArray.from_arrays(pa.array(lasts + 1, kind.run_end_type), values, kind)
 
 
 class ArrowTable(ColumnTable[Any]):
