@@ -68,8 +68,8 @@ def fit_resample(sampler: Any, X: Any, y: Any, *, gather_limit: int | str | None
         )
     _parameters.validate(sampler)
     team = workers(sampler.n_jobs)
-    # A worker already runs a task on each of its threads.
-    data = Partitions(X, y, workers(sampler.n_jobs or 1).threads)
+    # A worker already runs a task on each of its threads, and shows no progress bar.
+    data = Partitions(X, y, workers(sampler.n_jobs or 1)._replace(report=None))
     target, head = GatheredTarget(data), read_table(data.head[0], team)
     wanted = sampler._wanted(target)
     checker = clone(sampler)

@@ -19,7 +19,7 @@ def grow(sampler: Any, job: ClusterJob) -> list[Piece]:
     deferred = sampler._plan(job)._parts[1:]
     # An array's result can have a wider type than its input, as it does in memory.
     dtype = getattr(job.table.write([Copies(range(1))]).deliver(), "dtype", None)
-    data, team = job.data, job.data.parts[0].workers
+    data, team = job.data, job.data.workers
     job.data.head = _real_rows(*data.head, dtype)
     pieces = [
         Piece(part.stop - part.start, _real_rows, (X, y, dtype))

@@ -33,7 +33,7 @@ class GatheredTarget(Target):
         self.codes = np.empty(0, np.uint32)
 
     def original_labels(self) -> Array:
-        return Target.read(compute(self._data.labels), self._data.parts[0].workers).original_labels()
+        return Target.read(compute(self._data.labels), self._data.workers).original_labels()
 
 
 @dataclass
@@ -65,10 +65,8 @@ class ClusterJob(Job):
                 f"sampling_strategy adds rows to {self.target.name(largest)}, the largest, which "
                 "fastsmote.dask never gathers. Leave it out."
             )
-        allowed, needed = (
-            _default_limit() if limit is None else parse_bytes(limit),
-            int(counts[codes].sum()) * self.data.row_bytes,
-        )
+        allowed = _default_limit() if limit is None else parse_bytes(limit)
+        needed = int(counts[codes].sum()) * self.data.row_bytes
         if needed > allowed:
             raise MemoryError(
                 f"The {counts[codes].sum():,} rows of {', '.join(map(self.target.name, codes))} take "
@@ -88,20 +86,8 @@ class ClusterJob(Job):
         self.gathered_at = np.concatenate([self.gathered_at, new])
         self.target.codes = np.concatenate([self.target.codes, codes.ravel()[firsts[is_new]]])
         if with_rows and len(new):
-            groups = np.split(new, new.searchsorted(self.data.starts[1:]))
-            places = zip(self.data.parts, self.data.X, self.data.y, groups, strict=True)
-            self._hold(
-                [
-                    self.gathered,
-                    *compute(
-                        [
-                            later(part.take, X, y, rows - part.start)
-                            for part, X, y, rows in places
-                            if len(rows)
-                        ]
-                    ),
-                ]
-            )
+            tasks = [later(part.take, X, y, rows) for part, X, y, rows in self.data.locate(new) if len(rows)]
+            self._hold([self.gathered, *compute(tasks)])
         order = self.gathered_at.argsort()
         return order[self.gathered_at.searchsorted(positions, sorter=order)].astype(np.uint32)
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from dask.dataframe.utils import clear_known_categories
 
-from fastsmote.dask._partitions import Pair, Partitions, take
+from fastsmote.dask._partitions import Pair, Partitions, require_same_length, take
 from fastsmote.dask._tasks import later
 
 
@@ -31,10 +31,7 @@ def _make_piece(
     n_rows: int, make: Callable[..., Pair], finish: Callable[[Pair], Any], *arguments: Any
 ) -> Any:
     pair = make(*arguments)
-    if len(pair[0]) != n_rows:
-        raise ValueError(
-            f"A partition of X had {n_rows} rows, and has {len(pair[0])} when read again. Call X.persist()."
-        )
+    require_same_length(pair[0], n_rows)
     return finish(pair)
 
 

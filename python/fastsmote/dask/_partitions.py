@@ -44,6 +44,13 @@ def join_pairs(pairs: Sequence[Pair]) -> Pair:
     return join([X for X, _ in pairs]), join([y for _, y in pairs])
 
 
+def require_same_length(X: Any, n_rows: int) -> None:
+    if len(X) != n_rows:
+        raise ValueError(
+            f"A partition of X had {n_rows} rows, and has {len(X)} when read again. Call X.persist()."
+        )
+
+
 class Partition(NamedTuple):
     """What a task knows of its partition, besides the data."""
 
@@ -53,11 +60,7 @@ class Partition(NamedTuple):
     workers: Workers
 
     def table(self, X: Any) -> Table:
-        if len(X) != self.stop - self.start:
-            raise ValueError(
-                f"A partition of X had {self.stop - self.start} rows, and has {len(X)} when read again. "
-                "Call X.persist()."
-            )
+        require_same_length(X, self.stop - self.start)
         table = read_table(X, self.workers)
         table.first_row = self.start
         return table
@@ -72,8 +75,18 @@ class Partition(NamedTuple):
         return np.array([numbers[label] for label in local.classes], np.uint32).take(local.codes)
 
 
+class _Census(NamedTuple):
+    """The labels of one piece of y."""
+
+    n_rows: int
+    classes: Array
+    counts: Positions
+    examples: Positions
+    first_label: Any
+
+
 class Partitions:
-    def __init__(self, X: Any, y: Any, threads: int) -> None:
+    def __init__(self, X: Any, y: Any, workers: Workers) -> None:
         if not isinstance(X, da.Array | dd.DataFrame) or not isinstance(
             y, da.Array | dd.Series | dd.DataFrame
         ):
@@ -85,24 +98,26 @@ class Partitions:
             raise TypeError(f"The chunks of X must be NumPy arrays, but are {type(X._meta).__name__}.")
         self.labels = y = y[:, 0] if isinstance(y, da.Array) and y.shape[1:] == (1,) else y
         self.metas = X._meta, y._meta
+        #: The threads of each task.
+        self.workers = workers
         X_pieces, y_pieces = _pieces(X), _pieces(y)
         lengths, censuses = compute((_lengths(X), [later(_census, piece) for piece in y_pieces]))
-        X_ends, y_ends = np.cumsum([0, *lengths]), np.cumsum([0, *(census[0] for census in censuses)])
+        X_ends = np.cumsum([0, *lengths])
+        y_ends = np.cumsum([0, *(census.n_rows if census else 0 for census in censuses)])
         self.n_rows = int(X_ends[-1])
         require_equal_lengths(self.n_rows, int(y_ends[-1]))
         if not self.n_rows:
             raise ValueError("X has no rows.")
 
-        found = [(start, *census[1:]) for start, census in zip(y_ends, censuses, strict=False) if census[0]]
-        labels = np.concatenate([classes for _, classes, *_ in found])
+        found = {start: census for start, census in zip(y_ends.tolist(), censuses, strict=False) if census}
+        labels = np.concatenate([census.classes for census in found.values()])
+        counts = np.concatenate([census.counts for census in found.values()])
         self.classes, codes, _, firsts = number_levels(labels, labels.take, ONE_THREAD)
-        self.counts = np.bincount(codes, np.concatenate([counts for _, _, counts, *_ in found])).astype(
-            np.int64
-        )
-        self.examples = np.concatenate([start + examples for start, _, _, examples, _ in found])[firsts]
+        self.counts = np.bincount(codes, counts).astype(np.int64)
+        self.examples = np.concatenate([start + census.examples for start, census in found.items()])[firsts]
         first_row, self.row_bytes = compute(later(_sample, X_pieces[np.flatnonzero(lengths)[0]]))
         #: The first row and label, which carry the schema.
-        self.head: Pair = (first_row, found[0][-1])
+        self.head: Pair = (first_row, found[0].first_label)
         self.block_rows = max(
             _LEAST_BLOCK_ROWS, min(_BLOCK_BYTES // self.row_bytes, int(np.diff(X_ends).max()))
         )
@@ -111,18 +126,23 @@ class Partitions:
         for piece, (start, stop) in zip(X_pieces, pairwise(X_ends.tolist()), strict=True):
             if start < stop:
                 first, last = y_ends.searchsorted(start, "right") - 1, y_ends.searchsorted(stop)
-                self.parts.append(Partition(start, stop, self.classes, Workers(threads)))
+                self.parts.append(Partition(start, stop, self.classes, workers))
                 self.X.append(piece)
                 self.y.append(later(_cut, start - y_ends[first], stop - y_ends[first], *y_pieces[first:last]))
         # With its small labels at hand, a partition of X never waits in memory for them.
         self.y = list(dask.persist(*self.y))
-        self.starts: Positions = np.array([part.start for part in self.parts])
 
     def each(self, task: Callable[..., Any], *shared: Any) -> list[Any]:
         """`task(partition, X, y, *shared)` for every partition."""
         return [
             later(task, *arguments, *shared) for arguments in zip(self.parts, self.X, self.y, strict=True)
         ]
+
+    def locate(self, positions: Positions) -> list[tuple[Partition, Any, Any, Positions]]:
+        """Every partition, its X and y, and its own row numbers for those of the sorted input `positions`."""
+        groups = np.split(positions, positions.searchsorted([part.start for part in self.parts[1:]]))
+        places = zip(self.parts, self.X, self.y, groups, strict=True)
+        return [(part, X, y, rows - part.start) for part, X, y, rows in places]
 
     def class_counts(self) -> Positions:
         """The rows of each class in each partition."""
@@ -153,11 +173,11 @@ def _sample(X: Any) -> tuple[Any, int]:
     return take(X, range(1)), max(1, int(n_bytes) // len(X))
 
 
-def _census(y: Any) -> tuple[Any, ...]:
+def _census(y: Any) -> _Census | None:
     if not len(y):
-        return (0,)
+        return None
     target = Target.read(y, ONE_THREAD)
-    return len(y), target.classes, target.counts, target.examples, take(y, range(1))
+    return _Census(len(y), target.classes, target.counts, target.examples, take(y, range(1)))
 
 
 def _count_classes(part: Partition, y: Any) -> Positions:

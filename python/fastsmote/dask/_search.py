@@ -46,7 +46,7 @@ class ClusterSearch(Search):
         queries = np.arange(len(points)) if queries is None else queries
         if not self.is_ours or not len(queries):
             return super().nearest(points, queries, references, metric)
-        shared, team = share(points), self._job.data.parts[0].workers
+        shared, team = share(points), self._job.data.workers
         turns = np.array_split(queries, min(-(-len(queries) // _QUERIES_A_TASK), _MOST_TASKS))
         found = compute(
             [later(_among_gathered, shared, references, turn, self.k, metric, team) for turn in turns]

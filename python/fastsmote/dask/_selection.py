@@ -74,16 +74,12 @@ def _lowest_of(count: int, *scored: Scored) -> Scored:
 
 
 def without_links(sampler: Any, job: ClusterJob) -> list[Piece]:
-    linked, data = linked_rows(job).nonzero()[0], job.data
+    linked = linked_rows(job).nonzero()[0]
     left = job.target.counts - np.bincount(job.target.codes[linked], minlength=len(job.target.counts))
     warn_of_emptied_classes(sampler, job.target, left)
-    dropped = np.sort(job.positions(linked))
-    places = zip(
-        data.parts, data.X, data.y, np.split(dropped, dropped.searchsorted(data.starts[1:])), strict=True
-    )
     return [
-        Piece(part.stop - part.start - len(rows), _without, (part, X, y, rows - part.start))
-        for part, X, y, rows in places
+        Piece(part.stop - part.start - len(rows), _without, (part, X, y, rows))
+        for part, X, y, rows in job.data.locate(np.sort(job.positions(linked)))
     ]
 
 
