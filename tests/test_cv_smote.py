@@ -196,6 +196,16 @@ def test_the_default_forest_takes_any_names_and_is_not_kept():
     assert pickle.loads(stored).best_k_ == 2
 
 
+def test_the_default_forest_scores_large_integers_as_it_does_small_ones():
+    whole = (X[:150] * 100).astype(np.int64)
+    whole[0] = -5000
+    small, large = (
+        CVSMOTE(k_grid=[3], cv=2, random_state=0, n_jobs=1).fit(whole + offset, y[:150]).cv_results_
+        for offset in (5000, 2**60)
+    )
+    assert_allclose(large["mean_score"], small["mean_score"], atol=0.02)
+
+
 def test_balanced_classes_need_no_fit():
     balanced = np.arange(len(X)) % 2
     assert trials_of(X, balanced) == []

@@ -254,13 +254,15 @@ class _Judge:
     takes_container: bool
 
     def score(self, parts: list[Part], test: Positions) -> float:
-        model = clone(self.estimator).fit(*self._write(parts))
-        return float(self.scorer(model, *self._write([Copies(test)])))
-
-    def _write(self, parts: list[Part]) -> tuple[Any, Array]:
-        table = read_table(self.X, ONE_THREAD).write(parts)
-        labels = np.concatenate([self.labels[part.source()] for part in parts])
-        return table.deliver() if self.takes_container else table.matrix(), labels
+        table, labels = read_table(self.X, ONE_THREAD), [self.labels[part.source()] for part in parts]
+        if self.takes_container:
+            X_train, X_test = table.write(parts).deliver(), table.write([Copies(test)]).deliver()
+        else:
+            # In one matrix, so that large integers are measured from one origin.
+            both, n_train = table.write([*parts, Copies(test)]).matrix(), sum(map(len, parts))
+            X_train, X_test = both[:n_train], both[n_train:]
+        model = clone(self.estimator).fit(X_train, np.concatenate(labels))
+        return float(self.scorer(model, X_test, self.labels[test]))
 
 
 def _run(parallel: Any, judge: _Judge, job: Job, trials: list[tuple[_Fold, int]], seed: int) -> Floats:
