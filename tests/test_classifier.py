@@ -136,6 +136,12 @@ def test_a_centroid_has_the_mean_weight_of_its_cluster():
         model.fit(X, y, ids=np.arange(7))
 
 
+def test_clusters_of_integers_too_large_for_a_float():
+    X, y = np.array([[0], [40], [50], [100], [102], [70], [71]]) + 2**60, [0, 0, 0, 0, 0, 1, 1]
+    model = ResampledClassifier(ClusterCentroids(random_state=0), Recorder())
+    assert sorted(model.fit(X, y, [1, 2, 6, 10, 20, 7, 8]).estimator_.weights_) == [3, 7, 8, 15]
+
+
 def test_imbalanced_learn_samplers_carry_weights_too():
     theirs, ours = (
         ResampledClassifier(smote(random_state=0), Recorder()).fit(X, y, weights).estimator_.weights_
@@ -157,6 +163,16 @@ def test_other_samplers_carry_weights_only_if_they_tell_their_rows():
     assert_array_equal(model.fit(X, y).estimator_.X_, X)
     with pytest.raises(ValueError, match="FunctionSampler does not tell where its rows come from"):
         model.fit(X, y, weights)
+
+
+def test_a_sampler_needs_only_fit_resample():
+    class Half:
+        def fit_resample(self, X, y):
+            return X[::2], y[::2]
+
+    model = ResampledClassifier(Half(), Recorder()).fit(X, y)
+    assert_array_equal(model.estimator_.X_, X[::2])
+    assert model.sampler_ is not model.sampler
 
 
 @pytest.mark.parametrize("correct_prior", [False, True])

@@ -1,5 +1,6 @@
 """Samplers that are parameters of other samplers."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def replacements() -> dict[type, type]:
 
 def adopt(sampler: Any, n_jobs: int | None) -> Any:
     """A fresh copy of `sampler`, as our class if it is one of imbalanced-learn's, within `n_jobs` threads."""
-    copy = clone(sampler)
+    copy = clone(sampler) if hasattr(sampler, "get_params") else deepcopy(sampler)
     if not isinstance(copy, Sampler) and (ours := replacements().get(type(copy))):
         copy = ours(**copy.get_params(deep=False))
     if isinstance(copy, Sampler) and copy.n_jobs is None:

@@ -23,6 +23,7 @@ from fastsmote._models import is_routing, weight_keyword
 from fastsmote._parts import Copies
 from fastsmote._sampler import makes_plans, require_equal_lengths
 from fastsmote._tables import read_table, read_vector
+from fastsmote._tables.base import paired_matrices
 from fastsmote._threads import workers
 from fastsmote._types import Array, Floats, Positions
 from fastsmote.neighbors import NearestNeighbors
@@ -50,7 +51,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     Parameters
     ----------
     sampler : sampler
-        One of fastsmote's or imbalanced-learn's, or any estimator with `fit_resample`.
+        One of fastsmote's or imbalanced-learn's, or any object with `fit_resample`.
     estimator : classifier
         It gets X in the container that you pass. Without `predict_proba`, it is not corrected.
     correct_prior : bool, default=True
@@ -260,8 +261,13 @@ def _carried(
     (X, y), (X_res, y_res), team = real, result, workers(None)
     for label in np.unique(y_res[is_centroid]):
         rows, centroids = np.flatnonzero(y == label), np.flatnonzero(is_centroid & (y_res == label))
-        search = NearestNeighbors(1).fit(read_table(X_res, team).matrix(centroids))
-        clusters = search.kneighbors(read_table(X, team).matrix(rows), return_distance=False)[:, 0]
+        table, written = read_table(X, team), read_table(X_res, team)
+        members, centres = (
+            (table.matrix(rows), written.matrix(centroids))
+            if table.is_sparse
+            else paired_matrices(table.blocks_at(rows), written.blocks_at(centroids), team)
+        )
+        clusters = NearestNeighbors(1).fit(centres).kneighbors(members, return_distance=False)[:, 0]
         # The mean, because sums would give the class its old weight back and undo the sampler.
         totals, sizes = (np.bincount(clusters, w, len(centroids)) for w in (weights[rows], None))
         carried[centroids] = np.where(sizes > 0, totals / sizes.clip(1), weights[rows].mean())

@@ -84,4 +84,4 @@ def _strategy(item: Any, X: Features) -> Strategy:
             f"{item!r} is not a strategy. Pass a sampler object, such as SMOTE(), or one of: "
             f"{', '.join(_MAKERS)}."
         )
-    return Strategy(adopt(item, None) if hasattr(item, "get_params") else item)
+    return Strategy(adopt(item, None))
