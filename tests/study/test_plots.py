@@ -68,6 +68,13 @@ def test_a_sampler_without_a_plan_gets_the_same_picture(sampler, kind, container
     assert any(label.endswith(kind) for label in ours)
 
 
+def test_rows_without_a_plan_are_matched_beside_dates_and_large_integers():
+    frame = pd.DataFrame(X).assign(day=pd.Timestamp("2020"), id=2**60 + np.arange(len(y)))
+    all_but_first = FunctionSampler(func=lambda X, y: (X[1:], y[1:]), validate=False)
+    drawn = layers(plot_resampling(all_but_first, frame, y).axes[1])
+    assert [label for label in drawn if not label.endswith("real")] == [f"class {y[0]}: 1 removed"]
+
+
 def test_principal_axes_ignore_units_and_text():
     columns = {
         "kind": np.where(X[:, 0] > 0, "a", "b"),

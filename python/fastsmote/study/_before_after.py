@@ -14,9 +14,10 @@ from sklearn.utils import check_scalar
 from fastsmote._adopt import adopt
 from fastsmote._sampler import makes_plans
 from fastsmote._tables import Table, read_table
+from fastsmote._tables.base import UnusableColumn, paired_matrices
 from fastsmote._target import Target
 from fastsmote._threads import workers
-from fastsmote._types import Codes, Floats, Positions
+from fastsmote._types import Codes, Floats, Matrix, Positions
 from fastsmote.study._data import number_columns, read
 from fastsmote.study._plotting import COLORS, literal, panels
 
@@ -65,13 +66,14 @@ def plot_resampling(
     shown = _shown_columns(table, columns)
     table.require_numbers(shown)
 
-    sampler = adopt(sampler, None) if hasattr(sampler, "get_params") else sampler
+    sampler = adopt(sampler, None)
     plan = sampler.plan(X, y) if makes_plans(sampler) else None
     X_res, y_res = sampler.fit_resample(X, y) if plan is None else plan.resample()
     result, result_target = read_table(X_res, table.workers), Target.read(y_res, table.workers)
     codes = target.classes.searchsorted(result_target.classes)[result_target.codes]
     if plan is None:
-        origin = _matched(_keys(table, target.codes), _keys(result, codes))
+        real, resampled = _matrices(table, result, _numeric_columns(table))
+        origin = _matched(_keys(real, target.codes), _keys(resampled, codes))
     else:
         origin = np.where(plan.is_synthetic, -1, plan.source)
     uses = np.bincount(origin[origin >= 0], minlength=table.n_rows)
@@ -105,9 +107,22 @@ def plot_resampling(
     return figure
 
 
+def _numeric_columns(table: Table) -> list[int]:
+    """Without the dates and other values that a random sampler carries."""
+
+    def is_numeric(column: int) -> bool:
+        try:
+            table.blocks([column])
+        except UnusableColumn:
+            return False
+        return True
+
+    return [j for j in number_columns(table) if table.is_sparse or is_numeric(j)]
+
+
 def _shown_columns(table: Table, columns: Sequence[Any] | None) -> list[int]:
     if columns is None:
-        if len(numeric := number_columns(table)) < 2:
+        if len(numeric := _numeric_columns(table)) < 2:
             raise ValueError(f"The plot needs 2 numeric columns, but X has {len(numeric)}.")
         return numeric
     if isinstance(columns, str) or not hasattr(columns, "__len__") or len(columns) != 2:
@@ -131,16 +146,22 @@ def _projected(table: Table, result: Table, shown: list[int]) -> tuple[Floats, F
         )
         return before, after, [table.describe(j) if table.names is None else table.names[j] for j in shown]
     axes = make_pipeline(StandardScaler(with_mean=not table.is_sparse), PCA(2, random_state=0))
-    real, resampled = (side.matrix(None, shown) for side in (table, result))
+    real, resampled = _matrices(table, result, shown)
     shares = axes.fit(real)[-1].explained_variance_ratio_
     names = [f"Principal axis {i + 1} ({share:.0%} of the variance)" for i, share in enumerate(shares)]
     return axes.transform(real), axes.transform(resampled), names
 
 
-def _keys(table: Table, codes: Any) -> list[tuple[int, bytes]]:
-    """For each row, its class and its numbers."""
-    rows = table.matrix(None, number_columns(table)).astype(np.float64)
+def _matrices(table: Table, result: Table, columns: list[int]) -> tuple[Matrix, Matrix]:
     if table.is_sparse:
+        return table.matrix(None, columns), result.matrix(None, columns)
+    return paired_matrices(table.blocks(columns), result.blocks(columns), table.workers)
+
+
+def _keys(matrix: Matrix, codes: Any) -> list[tuple[int, bytes]]:
+    """For each row, its class and its numbers."""
+    rows = matrix.astype(np.float64)
+    if not isinstance(rows, np.ndarray):
         return [
             (code, row.indices.tobytes() + row.data.tobytes()) for code, row in zip(codes, rows, strict=True)
         ]
