@@ -236,6 +236,7 @@ def test_the_progress_bar_counts_trials(capsys):
         ({"scoring": "auc"}, "'scoring' parameter"),
         ({"scoring": {"time": "f1"}}, "'time'"),
         ({"scoring": [lambda *_: 0, lambda *_: 1]}, "same name"),
+        ({"scoring": iter([lambda *_: 0, lambda *_: 1])}, "same name"),
         ({"n_repeats": 0}, "n_repeats"),
         ({"cv": 100}, "class 1 has"),
         ({"cv": [(np.arange(200), np.arange(200, 400))]}, "needs 2 folds"),

@@ -138,11 +138,12 @@ def compare_strategies(
 
 def _scorers(scoring: Any, estimator: Any, target: Target) -> dict[str, Any]:
     if not isinstance(scoring, Mapping):
-        listed = scoring if isinstance(scoring, Iterable) and not isinstance(scoring, str) else [scoring]
+        is_one = isinstance(scoring, str) or not isinstance(scoring, Iterable)
+        listed = [scoring] if is_one else list(scoring)
         scoring = {
             item if isinstance(item, str) else getattr(item, "__name__", "score"): item for item in listed
         }
-        if len(scoring) < len(list(listed)):
+        if len(scoring) < len(listed):
             raise ValueError("Two scores in scoring have the same name. Pass a dict that names them.")
     if not scoring:
         raise ValueError("scoring is empty. Name at least one score, such as 'roc_auc'.")
