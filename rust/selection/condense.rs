@@ -49,16 +49,13 @@ pub fn condense(
             }
             nearest.clear();
             nearest.extend_from_slice(found);
-            for &other in &added[first_added..] {
-                let candidate = Candidate::new(
-                    dispatch!(settings.level, simd => points.distance(simd, row, &points, other)),
-                    other,
-                );
+            dispatch!(settings.level, simd => for &other in &added[first_added..] {
+                let candidate = Candidate::new(points.distance(simd, row, &points, other), other);
                 if candidate < nearest[k - 1] {
                     nearest.insert(nearest.partition_point(|near| *near < candidate), candidate);
                     nearest.pop();
                 }
-            }
+            });
             if is_outvoted(&nearest) {
                 added.push(row);
             }
