@@ -6,10 +6,12 @@
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
+use fearless_simd::dispatch;
 use foldhash::HashMap;
 
 use crate::error::{Error, Result, collected, filled};
 use crate::parallel::Team;
+use crate::simd::{Level, set_bits};
 
 const CHUNK: usize = 1 << 16;
 
@@ -76,4 +78,27 @@ impl Census {
         }
         Ok(counts)
     }
+}
+
+/// Fills `out` with the rows that have `code`, which are exactly as many.
+pub fn rows_with(team: &Team, codes: &[u32], code: u32, mut out: &mut [i64]) -> Result<()> {
+    let counts = team.map(codes.chunks(CHUNK), |codes| {
+        Ok(codes.iter().map(|&other| u32::from(other == code)).sum::<u32>())
+    })?;
+    let rooms =
+        counts.iter().map(|&count| out.split_off_mut(..count as usize).expect("the class has its count"));
+    team.map((0..).step_by(CHUNK).zip(codes.chunks(CHUNK)).zip(rooms), |((first, codes), out)| {
+        let mut found = 0;
+        dispatch!(Level::new(), _ => for (first, codes) in (first..).step_by(64).zip(codes.chunks(64)) {
+            let mut mask = 0;
+            for (lane, &other) in codes.iter().enumerate() {
+                mask |= u64::from(other == code) << lane;
+            }
+            for lane in set_bits(mask) {
+                (out[found], found) = ((first + lane) as i64, found + 1);
+            }
+        });
+        Ok(())
+    })?;
+    Ok(())
 }

@@ -14,6 +14,8 @@ use crate::error::{Error, Result, collected};
 
 /// A pool of two takes about 80 µs to start and stop, so a thread must bring twice that much work.
 const NANOS_PER_THREAD: f64 = 160_000.0;
+/// Threads start one after another, each in about this time, so n of them must save n times as much.
+const NANOS_TO_START: f64 = 40_000.0;
 /// How often the calling thread looks for Ctrl-C and reports progress.
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -35,7 +37,7 @@ pub fn run<T: Send>(
     mut watch: impl FnMut(usize, usize) -> bool,
     job: impl FnOnce(&Team) -> Result<T> + Send,
 ) -> Result<T> {
-    let useful = (nanos / NANOS_PER_THREAD) as usize;
+    let useful = (nanos / NANOS_PER_THREAD).min((nanos / NANOS_TO_START).sqrt()) as usize;
     let is_brief = nanos < WATCH_INTERVAL.as_nanos() as f64 / 10.0;
     if useful < 2 || (threads < 2 && is_brief) {
         return job(&Team::default());

@@ -14,7 +14,7 @@ import numpy as np
 
 from fastsmote._parts import Copies, Part
 from fastsmote._plan import Plan
-from fastsmote._random import Draws, Method
+from fastsmote._random import Draws, Method, Normals
 from fastsmote._search import Search
 from fastsmote._tables import Table
 from fastsmote._target import Target
@@ -23,8 +23,8 @@ from fastsmote._types import Array, Matrix, Positions
 
 #: Numbers between two saved states of a lazy draw. A state is 2.5 KB, so they take 2% of the numbers' room.
 _NUMBERS_A_BLOCK = 1 << 14
-#: Up to 4 MB, holding random numbers is better than drawing them twice.
-_FEW_NUMBERS = 1 << 19
+#: Up to 1 MB, holding random numbers is better than saving the stream's states.
+_FEW_NUMBERS = 1 << 17
 
 
 @dataclass
@@ -58,17 +58,11 @@ class Job:
         """`method(rng, rows, *earlier)` for `count` new rows. Blocks of rows must give the same numbers."""
         return method(rng, range(count), *earlier)
 
-    def draw_lazily(
-        self, rng: np.random.RandomState, count: int, method: Method, width: int, is_last: bool
-    ) -> Array | Draws:
-        """The same for `width` numbers a row, which can be too many to hold.
-
-        If the draw `is_last`, nothing else reads `rng`, so the writer can be the first to make it.
-        """
+    def draw_normals(self, rng: np.random.RandomState, count: int, width: int) -> Array | Draws:
+        """The same for `width` normals a row, which can be too many to hold."""
         if sum(self.wanted.values()) * width <= _FEW_NUMBERS:
-            return method(rng, range(count))
-        draws = Draws(rng, count, method, max(1, _NUMBERS_A_BLOCK // width))
-        return draws if is_last else draws.skipped(rng)
+            return rng.randn(count, width)
+        return Normals(rng, count, width, max(1, _NUMBERS_A_BLOCK // width)).skipped(rng)
 
     def draw_at_once(self, rng: np.random.RandomState, count: int, method: Method, *earlier: Any) -> Any:
         """The same for a method that must see all the new rows together."""

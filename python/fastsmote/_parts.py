@@ -19,6 +19,11 @@ from fastsmote._types import Array, Codes, Floats, Positions, Rows, as_index, as
 #: Cells of a temporary that is made a slice at a time: 8 MB of floats.
 CELLS_A_SLICE = 1 << 20
 
+#: A row this long is whole pages of its own, so copying it next to others gains nothing.
+_WIDE_COLUMNS = 512
+#: Blocks of normals that a thread draws in a turn: about a millisecond.
+_BLOCKS_A_TURN = 4
+
 Blocks = Sequence[Array]
 
 
@@ -102,8 +107,7 @@ class Repeats(Part):
         return replace(self, count=len(rows))
 
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
-        for block, output in zip(inputs, outputs, strict=True):
-            output[:] = block[self.row]
+        _fastsmote.copy_rows(inputs, outputs, int(self.row), workers)
 
     def source(self) -> Positions:
         return np.full(self.count, self.row, np.int64)
@@ -190,7 +194,8 @@ class Interpolations(Synthetic):
 
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
         is_single = np.result_type(*{block.dtype for block in inputs}) == np.float32
-        if self.parents is not None and len(self) > 2 * len(self.parents):
+        is_wide = inputs[0].shape[1] > _WIDE_COLUMNS and inputs[0].flags.c_contiguous
+        if self.parents is not None and len(self) > 2 * len(self.parents) and not is_wide:
             # Each parent is read many times, and a compact copy of them stays in the cache.
             inputs = gather(inputs, self.parents, workers)
             moves = (self.sources, self.neighbors, self.steps, self.dampings, is_single)
@@ -279,8 +284,11 @@ class Jitters(Synthetic):
                 sources, [out[at] for out in outputs], np.arange(len(rows)), offsets, ONE_THREAD
             )
 
-        turns = list(slices(len(self), 4 * len(self.scales)))
-        if len(turns) > 1 and isinstance(self.normals, Draws) and self.normals.is_complete():
+        size = (
+            _BLOCKS_A_TURN * self.normals.block_rows if isinstance(self.normals, Draws) else max(len(self), 1)
+        )
+        turns = [range(len(self))[start : start + size] for start in range(0, len(self), size)]
+        if len(turns) > 1 and workers.threads > 1:
             # NumPy releases the GIL while it draws, so Python's threads can share the slices.
             with ThreadPoolExecutor(workers.threads) as pool:
                 list(pool.map(fill_slice, turns))

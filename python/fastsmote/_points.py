@@ -44,10 +44,15 @@ def as_csr(matrix: Matrix, dtype: Any) -> Csr:
     return Csr(starts, columns, values, matrix.shape[1])
 
 
-def as_points(X: Any) -> Points:
-    """A validated array or sparse matrix of finite numbers, copied only if it has to be."""
+def as_canonical_points(X: Any) -> Points:
+    """`as_points` of a user's array or sparse matrix, which no table has read."""
+    return as_points(X if isinstance(X, np.ndarray) else canonical_csr(X))
+
+
+def as_points(X: Matrix) -> Points:
+    """An array or canonical CSR matrix of finite numbers, copied only if it has to be."""
     if not isinstance(X, np.ndarray):
-        return as_csr(canonical_csr(X), np.float64)
+        return as_csr(X, np.float64)
     if X.dtype in (np.float64, np.float32) and X.flags.c_contiguous and X.flags.aligned:
         return X
     return np.require(X, np.float32 if X.dtype == np.float32 else np.float64, ("C", "A"))

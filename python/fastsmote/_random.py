@@ -96,21 +96,17 @@ class Draws:
         block_rows: int,
         earlier: Sequence["Draws"] = (),
     ) -> None:
-        self._count, self._method, self._block_rows, self._earlier = count, method, block_rows, earlier
-        self._restore = saved(rng)
+        self._count, self._method, self.block_rows, self._earlier = count, method, block_rows, earlier
+        self._restore: Callable[[], np.random.RandomState] = saved(rng)
         self._states = {0: rng.get_state(legacy=False)}
 
     def skipped(self, rng: np.random.RandomState) -> Self:
         """Move `rng` past these draws, for whatever reads it next."""
-        self._block(rng, max(self._count - 1, 0) // self._block_rows)
+        self._block(rng, max(self._count - 1, 0) // self.block_rows)
         return self
 
-    def is_complete(self) -> bool:
-        """Whether every block's state is known, so that blocks can be drawn in any order at no extra cost."""
-        return len(self._states) * self._block_rows >= self._count
-
     def __getitem__(self, rows: slice | Positions) -> Array:
-        rng, size = self._restore(), self._block_rows
+        rng, size = self._restore(), self.block_rows
         if isinstance(rows, slice):
             start, stop, _ = rows.indices(self._count)
             runs: list[tuple[int, Any]] = [
@@ -126,13 +122,42 @@ class Draws:
 
     def _block(self, rng: np.random.RandomState, wanted: int) -> Array:
         first = min(wanted, len(self._states) - 1)
-        rng.set_state(self._states[first])
+        self._seek(rng, first)
         for block in range(first, wanted + 1):
-            rows = range(self._count)[block * self._block_rows : (block + 1) * self._block_rows]
+            rows = range(self._count)[block * self.block_rows : (block + 1) * self.block_rows]
             drawn = self._method(rng, rows, *(draws[as_index(rows)] for draws in self._earlier))
             if block + 1 not in self._states:
                 self._states[block + 1] = rng.get_state(legacy=False)
         return drawn
+
+    def _seek(self, rng: np.random.RandomState, block: int) -> None:
+        rng.set_state(self._states[block])
+
+
+class Normals(Draws):
+    """`Draws` of `width` normals a row. Finding where each block starts is much quicker than drawing."""
+
+    def __init__(self, rng: np.random.RandomState, count: int, width: int, block_rows: int) -> None:
+        super().__init__(rng, count, lambda rng, rows: rng.randn(len(rows), width), block_rows)
+        self._halfway: set[int] = set()
+        if type(rng._bit_generator) is not np.random.MT19937:
+            return
+        self._restore = partial(brief_stream, 0)
+        # NumPy makes normals in pairs, and keeps the second for its next call.
+        start, skipped = self._states[0], 0
+        key, used = start["state"]["key"], start["state"]["pos"]
+        for block in range(1, -(-count // block_rows)):
+            pairs, is_halfway = divmod(block * block_rows * width - start["has_gauss"], 2)
+            key = key.copy()
+            used, skipped = _fastsmote.skip_normals(key, used, pairs - skipped, ONE_THREAD), pairs
+            self._states[block] = start | {"state": {"key": key, "pos": used}, "has_gauss": 0}
+            if is_halfway:
+                self._halfway.add(block)
+
+    def _seek(self, rng: np.random.RandomState, block: int) -> None:
+        super()._seek(rng, block)
+        if block in self._halfway:
+            rng.randn()
 
 
 def saved(rng: np.random.RandomState) -> Callable[[], np.random.RandomState]:

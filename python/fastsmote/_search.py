@@ -19,8 +19,8 @@ from fastsmote.neighbors import NearestNeighbors
 if TYPE_CHECKING:
     from fastsmote._job import Job
 
-#: Turns picks into (sources, neighbours); see `Search.pairs`.
-PairFinder = Callable[[Positions], tuple[Codes, Codes]]
+#: Turns picks into a row of sources and a row of neighbours; see `Search.pairs`.
+PairFinder = Callable[[Positions], Codes]
 #: None is Euclidean. An array caps each column's square, and an int groups columns; see `metric.rs`.
 Metric = Floats | int | Literal["farthest"] | None
 
@@ -118,15 +118,13 @@ class Search:
         rows, squares = _fastsmote.nearest(native, references, native, queries, k, metric, True, self.workers)
         return np.sqrt(squares, out=squares).reshape(-1, k), rows.reshape(-1, k)
 
-    def pairs(
-        self, points: Matrix, picks: Positions, queries: Positions | None = None
-    ) -> tuple[Codes, Codes]:
+    def pairs(self, points: Matrix, picks: Positions, queries: Positions | None = None) -> Codes:
         """For each pick `i * k + rank`: query `i`, and its neighbour of that rank."""
         if not self.is_ours:
             return look_up_pairs(self.nearest(points, queries), queries, picks)
-        sources, neighbors = np.empty(len(picks), np.uint32), np.empty(len(picks), np.uint32)
-        _fastsmote.picked_pairs(as_points(points), queries, self.k, picks, sources, neighbors, self.workers)
-        return sources, neighbors
+        pairs = np.empty((2, len(picks)), np.uint32)
+        _fastsmote.picked_pairs(as_points(points), queries, self.k, picks, pairs, self.workers)
+        return pairs
 
     def pair_finder(self, points: Matrix, queries: Positions | None = None) -> PairFinder:
         return partial(self.pairs, points, queries=queries)
@@ -195,10 +193,10 @@ class Search:
         return distances, (rows if references is None else references[rows]).astype(np.uint32)
 
 
-def look_up_pairs(table: Codes, queries: Positions | None, picks: Positions) -> tuple[Codes, Codes]:
+def look_up_pairs(table: Codes, queries: Positions | None, picks: Positions) -> Codes:
     """`Search.pairs`, given each query's neighbours."""
     places = picks // table.shape[1]
-    return (places if queries is None else queries[places]).astype(np.uint32), table.take(picks)
+    return np.array([places if queries is None else queries[places], table.take(picks)], np.uint32)
 
 
 def commonest(codes: Codes, voters: Codes, workers: Workers) -> Codes:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsmote import _fastsmote
 from fastsmote._levels import Levels, is_missing, number_levels
 from fastsmote._parts import Part, Repeats, Synthetic
 from fastsmote._tables import Table, read_vector
@@ -58,7 +59,8 @@ class Target:
 
     def rows_of(self, code: int) -> Positions:
         if code not in self._rows:
-            self._rows[code] = (self.codes == code).nonzero()[0]
+            self._rows[code] = rows = np.empty(self.counts[code], np.int64)
+            _fastsmote.rows_with_code(self.codes, code, rows, self.table.workers)
         return self._rows[code]
 
     def minority(self) -> int:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsmote import _fastsmote, _parameters
-from fastsmote._points import as_points
+from fastsmote._points import as_canonical_points
 from fastsmote._threads import workers
 
 __all__ = ["NearestNeighbors"]
@@ -78,9 +78,16 @@ class NearestNeighbors(BaseEstimator):
         references, queries = self._fit_X, None if X is None else self._validated(X, reset=False)
         if queries is not None and sparse.issparse(queries) != sparse.issparse(references):
             references, queries = sparse.csr_matrix(references), sparse.csr_matrix(queries)
-        others = None if queries is None else as_points(queries)
+        others = None if queries is None else as_canonical_points(queries)
         rows, squares = _fastsmote.nearest(
-            as_points(references), None, others, None, k, None, return_distance, workers(self.n_jobs)
+            as_canonical_points(references),
+            None,
+            others,
+            None,
+            k,
+            None,
+            return_distance,
+            workers(self.n_jobs),
         )
         positions = rows.astype(np.intp).reshape(-1, k)
         return (np.sqrt(squares, out=squares).reshape(-1, k), positions) if return_distance else positions

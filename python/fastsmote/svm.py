@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsmote import _fastsmote
-from fastsmote._points import as_points, canonical_csr
+from fastsmote._points import as_canonical_points, canonical_csr
 from fastsmote._threads import workers
 from fastsmote._types import Array
 
@@ -73,7 +73,7 @@ class RadialSVC(ClassifierMixin, BaseEstimator):
         self._gamma = 1 / (X.shape[1] * variance) if variance > 0 else 1.0
         X = self._conditioned(X)
         support, self._model = _fastsmote.svm_fit(
-            as_points(X), codes.astype(np.int64, copy=False), self._gamma, workers(self.n_jobs)
+            as_canonical_points(X), codes.astype(np.int64, copy=False), self._gamma, workers(self.n_jobs)
         )
         self.classes_ = classes
         self.support_ = support.astype(np.intp)
@@ -88,7 +88,11 @@ class RadialSVC(ClassifierMixin, BaseEstimator):
         if sparse.issparse(X) != sparse.issparse(vectors):
             X, vectors = sparse.csr_matrix(X), sparse.csr_matrix(vectors)
         codes = _fastsmote.svm_predict(
-            as_points(X), as_points(vectors), self._model, self._gamma, workers(self.n_jobs)
+            as_canonical_points(X),
+            as_canonical_points(vectors),
+            self._model,
+            self._gamma,
+            workers(self.n_jobs),
         )
         labels: Array = self.classes_[codes]
         return labels

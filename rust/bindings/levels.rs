@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use super::call::{Workers, require};
 use super::points::items;
-use crate::levels::census;
+use crate::levels::{census, rows_with};
 use crate::synthesis::votes;
 
 const NANOS_PER_ITEM: f64 = 2.0;
@@ -48,6 +48,18 @@ fn number_levels<'py>(
 }
 
 #[pyfunction]
+fn rows_with_code(
+    py: Python,
+    codes: PyReadonlyArray1<u32>,
+    code: u32,
+    mut out: PyReadwriteArray1<i64>,
+    workers: Workers,
+) -> PyResult<()> {
+    let (codes, out) = (items(&codes)?, out.as_slice_mut()?);
+    workers.run(py, (codes.len() / 4 + out.len()) as f64, |team| rows_with(team, codes, code, out))
+}
+
+#[pyfunction]
 fn leading_votes<'py>(
     py: Python<'py>,
     codes: PyReadonlyArray1<u32>,
@@ -76,6 +88,7 @@ fn break_ties<'py>(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(number_levels, module)?)?;
+    module.add_function(wrap_pyfunction!(rows_with_code, module)?)?;
     module.add_function(wrap_pyfunction!(leading_votes, module)?)?;
     module.add_function(wrap_pyfunction!(break_ties, module)?)
 }

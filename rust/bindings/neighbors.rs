@@ -1,6 +1,6 @@
 //! Bindings of `neighbors` and `selection`. A list of rows that is `None` means all of them.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray2};
 use pyo3::prelude::*;
 
 use super::call::{Workers, require};
@@ -60,7 +60,7 @@ fn nearest<'py>(
     Ok((table.rows.into_pyarray(py), table.distances.into_pyarray(py)))
 }
 
-/// For each pick `i * k + rank`, writes `queries[i]` and its neighbour of that rank among all of `points`.
+/// For each pick `i * k + rank`, writes `queries[i]` and its neighbour of that rank to the two rows of `pairs`.
 #[pyfunction]
 fn picked_pairs(
     py: Python,
@@ -68,8 +68,7 @@ fn picked_pairs(
     queries: Option<Rows>,
     k: usize,
     picks: Rows,
-    mut sources: PyReadwriteArray1<u32>,
-    mut neighbors: PyReadwriteArray1<u32>,
+    mut pairs: PyReadwriteArray2<u32>,
     workers: Workers,
 ) -> PyResult<()> {
     let (points, picks) = (points.borrow()?, items(&picks)?);
@@ -80,7 +79,7 @@ fn picked_pairs(
         k,
         settings: Settings::new(Metric::Euclidean),
     };
-    let (sources, neighbors) = (sources.as_slice_mut()?, neighbors.as_slice_mut()?);
+    let (sources, neighbors) = pairs.as_slice_mut()?.split_at_mut(picks.len());
     let nanos = cost(search.references, queries.len().min(picks.len()), k) + 3.0 * picks.len() as f64;
     workers.run(py, nanos, |team| search.pairs(team, picks, sources, neighbors))
 }

@@ -1,11 +1,18 @@
 //! The binding of `twister`.
 
+use fearless_simd::dispatch;
 use numpy::PyReadwriteArray1;
 use pyo3::prelude::*;
 
 use super::call::Workers;
 use crate::error::Error;
+use crate::simd::Level;
 use crate::twister::Twister;
+
+fn twister<'a>(key: &'a mut PyReadwriteArray1<u32>, used: usize) -> PyResult<Twister<'a>> {
+    let key = key.as_slice_mut()?.try_into().map_err(|_| Error::Invalid("A key has 624 words.".into()))?;
+    Ok(Twister { key, used })
+}
 
 /// Fills `out` from the MT19937 state (`key`, `used`), advances `key`, and returns the new `used`.
 ///
@@ -19,23 +26,37 @@ fn continue_twister(
     largest: Option<u32>,
     workers: Workers,
 ) -> PyResult<usize> {
-    let key = key.as_slice_mut()?.try_into().map_err(|_| Error::Invalid("A key has 624 words.".into()))?;
-    let (mut twister, nanos) = (Twister { key, used }, out.len()? as f64);
+    let (mut twister, nanos) = (twister(&mut key, used)?, out.len()? as f64);
     if let Ok(mut out) = out.extract::<PyReadwriteArray1<f64>>() {
         let out = out.as_slice_mut()?;
-        workers.run(py, nanos, |team| twister.uniforms(team, out))?;
+        workers.run(py, nanos, |team| dispatch!(Level::new(), _ => twister.uniforms(team, out)))?;
     } else if let Some(largest) = largest {
         let mut out: PyReadwriteArray1<i64> = out.extract()?;
         let out = out.as_slice_mut()?;
-        workers.run(py, nanos, |team| twister.integers(team, largest, out))?;
+        workers.run(py, nanos, |team| dispatch!(Level::new(), _ => twister.integers(team, largest, out)))?;
     } else {
         let mut out: PyReadwriteArray1<u32> = out.extract()?;
         let out = out.as_slice_mut()?;
-        workers.run(py, nanos, |team| twister.permutation(team, out))?;
+        workers.run(py, nanos, |team| dispatch!(Level::new(), _ => twister.permutation(team, out)))?;
     }
     Ok(twister.used)
 }
 
+/// Advances the same state past that many pairs of normals.
+#[pyfunction]
+fn skip_normals(
+    py: Python,
+    mut key: PyReadwriteArray1<u32>,
+    used: usize,
+    pairs: usize,
+    workers: Workers,
+) -> PyResult<usize> {
+    let mut twister = twister(&mut key, used)?;
+    workers.run(py, pairs as f64, |team| dispatch!(Level::new(), _ => twister.skip_normals(team, pairs)))?;
+    Ok(twister.used)
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(skip_normals, module)?)?;
     module.add_function(wrap_pyfunction!(continue_twister, module)?)
 }

@@ -41,16 +41,20 @@ fn extent(blocks: &Blocks) -> PyResult<(usize, f64)> {
     })
 }
 
-/// A `range` with step 1, or an array of positions.
+/// A `range` with step 1, an array of positions, or the `int` of a row to repeat.
 enum RowNumbers<'py> {
     From(usize),
     Listed(PyReadonlyArray1<'py, i64>),
+    Repeated(usize),
 }
 
 impl<'py> FromPyObject<'_, 'py> for RowNumbers<'py> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if object.is_instance_of::<pyo3::types::PyInt>() {
+            return object.extract().map(Self::Repeated);
+        }
         let start = |_| Ok(Self::From(object.getattr(pyo3::intern!(object.py(), "start"))?.extract()?));
         object.extract().map(Self::Listed).or_else(start)
     }
@@ -61,6 +65,7 @@ impl RowNumbers<'_> {
         match self {
             Self::From(start) => Ok(Rows::From(*start)),
             Self::Listed(rows) => items(rows).map(Rows::Listed),
+            Self::Repeated(row) => Ok(Rows::Repeated(*row)),
         }
     }
 }

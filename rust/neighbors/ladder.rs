@@ -87,7 +87,7 @@ impl Ladder {
 
     /// The entries on the first `count` rungs.
     #[inline(always)]
-    pub fn lowest(&self, count: usize) -> impl DoubleEndedIterator<Item = Estimate> {
+    pub fn lowest(&self, count: usize) -> impl Iterator<Item = Estimate> {
         self.rungs.as_flattened()[..count].iter().map(|&rung| self.entries[rung as usize & LAST_PLACE])
     }
 
@@ -110,20 +110,27 @@ impl Ladder {
         (count, bound): (usize, f64),
         only_order: bool,
         measure: impl Fn(Estimate) -> Estimate,
-        found: &mut Vec<Candidate>,
+        (sorted, found): (&mut Vec<Estimate>, &mut Vec<Candidate>),
     ) {
-        let (mut is_clear, mut later, mut earlier) = (0, f64::INFINITY, f64::NEG_INFINITY);
-        for entry in self.lowest(if only_order { count } else { 0 }).rev() {
-            is_clear = is_clear << 1 | u64::from(entry.ceiling < later);
-            later = if entry.floor < later { entry.floor } else { later };
-        }
-        for entry in self.lowest(count) {
-            if entry.floor <= bound {
-                let is_alone = is_clear & u64::from(entry.floor > earlier) == 1;
-                found.push(if is_alone { entry } else { measure(entry) }.at_best());
+        // Rungs are too coarse to order close ranges, but leave insertion little to do.
+        sorted.clear();
+        for entry in self.lowest(count).filter(|entry| entry.floor <= bound) {
+            let mut at = sorted.len();
+            sorted.push(entry);
+            while at > 0 && sorted[at - 1].floor > entry.floor {
+                (sorted[at], at) = (sorted[at - 1], at - 1);
             }
-            (earlier, is_clear) =
-                (if entry.ceiling > earlier { entry.ceiling } else { earlier }, is_clear >> 1);
+            sorted[at] = entry;
+        }
+        let mut reached = f64::NEG_INFINITY;
+        for (rank, &entry) in sorted.iter().enumerate() {
+            if rank >= self.k && entry.floor > reached {
+                break;
+            }
+            let is_alone =
+                entry.floor > reached && sorted.get(rank + 1).is_none_or(|next| entry.ceiling < next.floor);
+            found.push(if only_order && is_alone { entry } else { measure(entry) }.at_best());
+            reached = if entry.ceiling > reached { entry.ceiling } else { reached };
         }
     }
 }

@@ -72,6 +72,7 @@ pub struct Shortlists<'a> {
     pub goal: Goal,
     pub ruler: Ruler<'a>,
     bundles: Option<&'a Bundles>,
+    sorted: Vec<Estimate>,
     found: Vec<Candidate>,
     /// The row of each query in its own matrix.
     pub queries: Vec<u32>,
@@ -107,6 +108,7 @@ impl<'a> Shortlists<'a> {
                 is_mirrored: matches!(index.settings.metric, Metric::Farthest),
             },
             bundles: index.bundles,
+            sorted: Vec::new(),
             found: Vec::new(),
             queries: Vec::new(),
             bounds: Aligned([CLOSED; SLOTS]),
@@ -254,7 +256,12 @@ impl<'a> Shortlists<'a> {
                     let lowest = ladder.lowest(k.min(ladder.entries().len()));
                     self.found.extend(lowest.map(|entry| Candidate::new(entry.ceiling, entry.row)));
                 } else if let Some(count) = ladder.rungs_within(simd, bound) {
-                    ladder.read((count, bound), self.goal == Goal::Ranking, measure, &mut self.found);
+                    ladder.read(
+                        (count, bound),
+                        self.goal == Goal::Ranking,
+                        measure,
+                        (&mut self.sorted, &mut self.found),
+                    );
                     // They are nearly in order, which selecting would undo.
                     if self.found.len() > k {
                         self.found.sort_unstable_by_key(|found| found.key());

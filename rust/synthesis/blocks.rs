@@ -13,7 +13,7 @@ use crate::parallel::Team;
 
 /// 256 KB of `f64`: a chunk stays in the second-level cache while it is transposed.
 const CHUNK_CELLS: usize = 1 << 15;
-/// Fewer rows than this spend more time changing blocks than writing them.
+/// Where a chunk is written column by column, fewer rows spend more time changing columns than writing them.
 const LEAST_ROWS: usize = 256;
 
 /// How to make one chunk of result rows.
@@ -28,6 +28,8 @@ type Job<'a, R> = Box<dyn FnOnce(&R, usize) + Send + 'a>;
 pub trait Pairing<'a, R>: Send {
     fn width(&self) -> usize;
 
+    fn is_row_major(&self) -> bool;
+
     fn into_jobs(self: Box<Self>, rows: usize) -> Box<dyn Iterator<Item = Job<'a, R>> + 'a>;
 }
 
@@ -40,6 +42,10 @@ impl<'a, I: Sync, O: Send, R: Recipe<I, O> + 'a> Pairing<'a, R>
         self.0.ncols()
     }
 
+    fn is_row_major(&self) -> bool {
+        is_row_major(&self.0, &self.1)
+    }
+
     fn into_jobs(self: Box<Self>, rows: usize) -> Box<dyn Iterator<Item = Job<'a, R>> + 'a> {
         let (input, output) = *self;
         let job = move |chunk| Box::new(move |recipe: &R, first| recipe.apply(input, chunk, first)) as Job<R>;
@@ -47,8 +53,12 @@ impl<'a, I: Sync, O: Send, R: Recipe<I, O> + 'a> Pairing<'a, R>
     }
 }
 
-fn chunks(rows: usize, width: usize) -> (usize, impl Iterator<Item = Range<usize>>) {
-    let size = (CHUNK_CELLS / width.max(1)).max(LEAST_ROWS);
+fn is_row_major<I, O>(input: &ArrayView2<I>, output: &ArrayViewMut2<O>) -> bool {
+    input.ncols() > 1 && input.strides()[1] == 1 && output.strides()[1] == 1
+}
+
+fn chunks(rows: usize, width: usize, least_rows: usize) -> (usize, impl Iterator<Item = Range<usize>>) {
+    let size = (CHUNK_CELLS / width.max(1)).max(least_rows);
     (size, (0..rows).step_by(size).map(move |start| start..(start + size).min(rows)))
 }
 
@@ -60,7 +70,8 @@ pub fn write<R>(
     prepare: impl Fn(Range<usize>) -> Result<R> + Sync,
 ) -> Result<()> {
     let widths: Vec<_> = pairings.iter().map(|pairing| pairing.width()).collect();
-    let (size, ranges) = chunks(rows, widths.iter().sum());
+    let least_rows = if pairings.iter().all(|pairing| pairing.is_row_major()) { 1 } else { LEAST_ROWS };
+    let (size, ranges) = chunks(rows, widths.iter().sum(), least_rows);
     let mut columns: Vec<_> = pairings.into_iter().map(|pairing| pairing.into_jobs(size)).collect();
     let chunks =
         ranges.map(|range| (range, columns.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()));
@@ -85,7 +96,7 @@ pub fn fill<I: Copy, O, C: Copy>(
     value: impl Fn(C, usize, I, I) -> O,
 ) {
     let width = input.ncols();
-    if width > 1 && input.strides()[1] == 1 && output.strides()[1] == 1 {
+    if is_row_major(&input, &output) {
         let whole = input.to_slice();
         let input_row = |row: usize| match whole {
             Some(whole) => &whole[row * width..][..width],
@@ -146,7 +157,8 @@ impl<T: Cell> Checked for ArrayView2<'_, T> {
 
 pub fn all_finite(team: &Team, blocks: &[Box<dyn Checked + '_>]) -> Result<bool> {
     let rows = blocks.first().map_or(0, |block| block.shape().0);
-    let ranges = collected(chunks(rows, blocks.iter().map(|block| block.shape().1).sum::<usize>() / 4).1)?;
+    let ranges =
+        collected(chunks(rows, blocks.iter().map(|block| block.shape().1).sum::<usize>() / 4, LEAST_ROWS).1)?;
     let verdicts =
         team.map(ranges.into_iter(), |range| Ok(blocks.iter().all(|block| block.is_finite(range.clone()))))?;
     Ok(!verdicts.contains(&false))

@@ -4,12 +4,9 @@
 //! neighbours are such a basis for free. The Cholesky factor costs more, but has fewer rows to combine.
 
 use fearless_simd::{Simd, dispatch};
-use rand::{Rng, SeedableRng};
-use rand_distr::{Distribution, StandardNormal};
-use rand_xoshiro::SplitMix64;
 
-use super::cholesky;
 use super::recipes::{Displacement, Rows};
+use super::{cholesky, normals};
 use crate::error::{Result, filled, reserved};
 use crate::parallel::Team;
 use crate::points::Dense;
@@ -75,6 +72,7 @@ impl Gaussians<'_> {
             width: law.stride,
         };
         let mut normals = filled(self.size + width, 0.0)?;
+        let mut words = filled((self.size + width + 2).div_ceil(8), [0; 8])?;
         let (mut served, mut source) = (0..0, 0);
         for (at, offset) in drawn.offsets.chunks_exact_mut(law.stride).enumerate() {
             let number = numbers.get(at) as i64;
@@ -93,7 +91,8 @@ impl Gaussians<'_> {
             // A factor has the shrinkage in it. The neighbours need a normal for each column as well.
             let (combined, own) =
                 (basis.len() / law.stride, if !factors && self.shrinkage > 0.0 { width } else { 0 });
-            fill_normals(self.seed.wrapping_add(number as u64), &mut normals[..combined + own]);
+            let primed = &mut words[..(combined + own + 2).div_ceil(8)];
+            normals::fill(self.seed.wrapping_add(number as u64), primed, &mut normals[..combined + own]);
             combine(simd, &normals.iter().copied(), basis, offset);
             for (value, normal) in offset.iter_mut().zip(&normals[combined..combined + own]) {
                 *value = *value * (1.0 - self.shrinkage).sqrt() + normal * self.shrinkage.sqrt();
@@ -104,16 +103,6 @@ impl Gaussians<'_> {
             drawn.sources.push(source);
         }
         Ok(drawn)
-    }
-}
-
-/// Fills `normals` from the stream of one new row. As the only caller of the sampler, it gets that inlined.
-#[inline(never)]
-fn fill_normals(seed: u64, normals: &mut [f64]) {
-    // Its state is one word, so it starts at no cost. Hashing the seed sets neighbouring rows far apart.
-    let mut rng = SplitMix64::seed_from_u64(SplitMix64::seed_from_u64(seed).next_u64());
-    for normal in normals {
-        *normal = StandardNormal.sample(&mut rng);
     }
 }
 

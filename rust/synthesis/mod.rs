@@ -4,6 +4,7 @@ pub mod blocks;
 pub mod cell;
 mod cholesky;
 pub mod gaussian;
+mod normals;
 pub mod recipes;
 pub mod sparse;
 pub mod votes;

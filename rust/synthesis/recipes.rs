@@ -8,11 +8,12 @@ use super::blocks::{Recipe, fill};
 use super::cell::{Cell, Move};
 use crate::simd::Floats;
 
-/// Row numbers: consecutive from a start, or listed.
+/// Row numbers: consecutive from a start, listed, or one repeated.
 #[derive(Clone, Copy)]
 pub enum Rows<'a> {
     From(usize),
     Listed(&'a [i64]),
+    Repeated(usize),
 }
 
 impl Rows<'_> {
@@ -21,6 +22,7 @@ impl Rows<'_> {
         match self {
             Self::From(start) => Self::From(start + range.start),
             Self::Listed(rows) => Self::Listed(&rows[range]),
+            Self::Repeated(_) => self,
         }
     }
 
@@ -29,6 +31,7 @@ impl Rows<'_> {
         match self {
             Self::From(start) => start + at,
             Self::Listed(rows) => rows[at] as usize,
+            Self::Repeated(row) => row,
         }
     }
 }
@@ -38,6 +41,13 @@ pub struct Copying<'a>(pub Rows<'a>);
 
 impl<T: Copy> Recipe<T, T> for Copying<'_> {
     fn apply(&self, input: ArrayView2<T>, mut output: ArrayViewMut2<T>, _: usize) {
+        if let Rows::Repeated(row) = self.0 {
+            return output
+                .columns_mut()
+                .into_iter()
+                .zip(input.row(row))
+                .for_each(|(mut column, &cell)| column.fill(cell));
+        }
         if let Rows::From(start) = self.0
             && let Some(cells) = input.slice(s![start..start + output.nrows(), ..]).to_slice()
             && let Some(out) = output.as_slice_mut()

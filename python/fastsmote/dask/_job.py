@@ -11,7 +11,7 @@ from dask.utils import format_bytes, parse_bytes
 from fastsmote._job import Job
 from fastsmote._parts import Part
 from fastsmote._plan import Plan
-from fastsmote._random import Draws, Method, saved
+from fastsmote._random import Draws, Method, Normals, saved
 from fastsmote._search import Search
 from fastsmote._tables import read_table
 from fastsmote._target import Target
@@ -28,9 +28,12 @@ class GatheredTarget(Target):
     """The classes and counts of the whole input, with the codes of the rows that the job has met."""
 
     def __init__(self, data: Partitions) -> None:
-        self._data, self._rows = data, {}
+        self._data = data
         self.classes, self.counts, self.examples = data.classes, data.counts, data.examples
         self.codes = np.empty(0, np.uint32)
+
+    def rows_of(self, code: int) -> Positions:
+        return np.flatnonzero(self.codes == code)
 
     def original_labels(self) -> Array:
         return Target.read(compute(self._data.labels), self._data.workers).original_labels()
@@ -101,10 +104,8 @@ class ClusterJob(Job):
     def draw(self, rng: np.random.RandomState, count: int, method: Method, *earlier: Any) -> Draws:
         return Draws(rng, count, method, self.data.block_rows, earlier).skipped(rng)
 
-    def draw_lazily(
-        self, rng: np.random.RandomState, count: int, method: Method, width: int, is_last: bool
-    ) -> Draws:
-        return self.draw(rng, count, method)
+    def draw_normals(self, rng: np.random.RandomState, count: int, width: int) -> Draws:
+        return Normals(rng, count, width, self.data.block_rows).skipped(rng)
 
     def draw_at_once(self, rng: np.random.RandomState, count: int, method: Method, *earlier: Any) -> Any:
         return on_a_worker(rng, lambda rng: method(rng, range(count), *(draws[:count] for draws in earlier)))

@@ -9,7 +9,7 @@ from fastsmote._docs import public
 from fastsmote._job import Job
 from fastsmote._parameters import constraints
 from fastsmote._plan import Plan
-from fastsmote._random import Method, integers, stream
+from fastsmote._random import Method, brief_stream, integers
 from fastsmote._types import Floats, Positions
 from fastsmote.over_sampling._smote import Interpolator, between
 
@@ -60,7 +60,7 @@ class ADASYN(Interpolator, imblearn.over_sampling.ADASYN):
         self.n_jobs = n_jobs
 
     def _plan(self, job: Job) -> Plan:
-        search, rng = job.search(self.n_neighbors, "n_neighbors"), stream(self.random_state)
+        search, rng = job.search(self.n_neighbors, "n_neighbors"), brief_stream(self.random_state)
         self.nn_ = search.estimator
         strangers = search.strangers([job.target.rows_of(code) for code, _ in job.to_grow()])
         parts = []

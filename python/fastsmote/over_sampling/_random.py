@@ -1,7 +1,6 @@
 """Random over-sampling, and its smoothed form ROSE (Menardi and Torelli, 2014)."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import imblearn.over_sampling
@@ -88,8 +87,7 @@ class RandomOverSampler(Sampler, imblearn.over_sampling.RandomOverSampler):
             return job.part(n_new, lambda _, drawn: Copies(rows[drawn]), drawn)
 
         scales = _bandwidths(job, rows, self.shrinkage_[job.target.classes[code]])
-        is_last = code == job.to_grow()[-1][0] and isinstance(self.random_state, Integral)
-        normals = job.draw_lazily(rng, n_new, lambda rng, new: rng.randn(len(new), width), width, is_last)
+        normals = job.draw_normals(rng, n_new, width)
 
         def make(new: range, drawn: Positions, normals: Any) -> Part:
             return Jitters(

@@ -28,8 +28,7 @@ class Interpolator(Sampler):
 
     def _draw(self, job: Job, n_pairs: int, n_new: int) -> tuple[Any, Any]:
         """For each new row, one of the (seed, neighbour rank) pairs and a step."""
-        rng = brief_stream(self.random_state)
-        return job.draw(rng, n_new, integers(n_pairs)), job.draw(rng, n_new, uniforms)
+        return _pairs_and_steps(job, brief_stream(self.random_state), n_new, integers(n_pairs))
 
     def _interpolate(
         self,
@@ -43,6 +42,11 @@ class Interpolator(Sampler):
         """New rows from `seeds`, which are places in `rows`, toward their neighbours among all `rows`."""
         picks = integers(len(rows if seeds is None else seeds) * search.k)
         return between(job, brief_stream(self.random_state), search, rows, n_new, picks, seeds, reach)
+
+
+def _pairs_and_steps(job: Job, rng: np.random.RandomState, n_new: int, pairs: Method) -> tuple[Any, Any]:
+    """imbalanced-learn's order: every new row's pair, and then every step."""
+    return job.draw(rng, n_new, pairs), job.draw(rng, n_new, uniforms)
 
 
 def between(
@@ -60,7 +64,7 @@ def between(
 
     def draw_pairs(rng: np.random.RandomState, new: range) -> Array:
         # The picks are gone before the steps are drawn, which saves a third of a plan's memory.
-        return np.array(find_pairs(picks(rng, new))).T
+        return find_pairs(picks(rng, new)).T
 
     def make(_: range, pairs: Array, steps: Floats) -> Interpolations:
         sources, neighbors = np.ascontiguousarray(pairs.T)
@@ -69,7 +73,7 @@ def between(
             example=rows[0], parents=rows, sources=sources, neighbors=neighbors, steps=steps
         )
 
-    return job.part(n_new, make, job.draw(rng, n_new, draw_pairs), job.draw(rng, n_new, uniforms))
+    return job.part(n_new, make, *_pairs_and_steps(job, rng, n_new, draw_pairs))
 
 
 @public("fastsmote.over_sampling")
