@@ -41,7 +41,7 @@ pub fn keep_best(candidates: &mut Vec<Candidate>, k: usize) -> Candidate {
     candidates[k - 1]
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Estimate {
     pub floor: f64,
     pub ceiling: f64,

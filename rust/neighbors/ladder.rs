@@ -5,7 +5,7 @@
 use fearless_simd::{Simd, prelude::*, u32x16};
 
 use super::candidate::{Candidate, Estimate};
-use crate::error::{Result, filled};
+use crate::error::{Result, reserved};
 use crate::simd::Aligned;
 
 /// The largest k whose entries a rung can number.
@@ -20,48 +20,56 @@ fn rung(ceiling: f64, place: usize) -> u32 {
     (high_bits as u32) << PLACE_BITS | place as u32
 }
 
+fn room(k: usize) -> usize {
+    4 * k + 16
+}
+
 pub struct Ladder {
     rungs: Aligned<[[u32; 16]; 4]>,
     /// How many vectors of rungs are in use.
     vectors: usize,
     k: usize,
     entries: Vec<Estimate>,
-    len: usize,
     /// The largest gap between an entry's floor and its ceiling.
     widest: f64,
 }
 
 impl Ladder {
     pub fn new(k: usize) -> Result<Self> {
-        let (rungs, entries) = (Aligned([[u32::MAX; 16]; 4]), filled(4 * k + 16, Estimate::default())?);
-        Ok(Self { rungs, vectors: (k + 2).div_ceil(16), k, entries, len: 0, widest: 0.0 })
+        let (rungs, entries) = (Aligned([[u32::MAX; 16]; 4]), reserved(room(k))?);
+        Ok(Self { rungs, vectors: (k + 2).div_ceil(16), k, entries, widest: 0.0 })
     }
 
     #[inline(always)]
     pub fn entries(&self) -> &[Estimate] {
-        &self.entries[..self.len]
+        &self.entries
     }
 
     #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.len == self.entries.len()
+        self.entries.len() == room(self.k)
     }
 
     #[inline(always)]
     pub fn clear(&mut self) {
-        (self.len, self.widest, *self.rungs) = (0, 0.0, [[u32::MAX; 16]; 4]);
+        self.entries.clear();
+        (self.widest, *self.rungs) = (0.0, [[u32::MAX; 16]; 4]);
     }
 
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, simd: S, entry: Estimate) {
-        let (new, mut lower) = (u32x16::splat(simd, rung(entry.ceiling, self.len)), u32x16::splat(simd, 0));
+        self.insert_rung(simd, entry, self.entries.len());
+        self.entries.push(entry);
+    }
+
+    #[inline(always)]
+    fn insert_rung<S: Simd>(&mut self, simd: S, entry: Estimate, place: usize) {
+        let (new, mut lower) = (u32x16::splat(simd, rung(entry.ceiling, place)), u32x16::splat(simd, 0));
         for rungs in &mut self.rungs[..self.vectors] {
             let old = u32x16::load_array_ref(simd, rungs);
             old.min(lower.slide::<15>(old).max(new)).store_array(rungs);
             lower = old;
         }
-        self.entries[self.len] = entry;
-        self.len += 1;
         let gap = entry.ceiling - entry.floor;
         self.widest = if gap > self.widest { gap } else { self.widest };
     }
@@ -76,12 +84,10 @@ impl Ladder {
     /// Drops the entries that are surely beyond `bound`.
     #[inline(always)]
     pub fn prune<S: Simd>(&mut self, simd: S, bound: f64) {
-        let len = self.len;
-        self.clear();
-        for at in 0..len {
-            if self.entries[at].floor <= bound {
-                self.push(simd, self.entries[at]);
-            }
+        self.entries.retain(|entry| entry.floor <= bound);
+        (self.widest, *self.rungs) = (0.0, [[u32::MAX; 16]; 4]);
+        for place in 0..self.entries.len() {
+            self.insert_rung(simd, self.entries[place], place);
         }
     }
 

@@ -255,7 +255,8 @@ impl<'a> Index<'a> {
     fn block_size(&self) -> usize {
         match self.method {
             Method::Exact(_) => exact::SHAPE.leaf,
-            Method::Filtered(_) | Method::Sparse(_) => shortlist::SLOTS,
+            Method::Filtered(_) => shortlist::SLOTS,
+            Method::Sparse(_) => sparse::BLOCK,
         }
     }
 
@@ -285,5 +286,5 @@ fn choose_leaves(points: Dense, metric: Metric) -> Leaves {
 /// A generous guess at the nanoseconds that one core needs for a search, to size the pool.
 pub fn cost(references: Subset, queries: usize, k: usize) -> f64 {
     let (rows, size) = (references.rows.len() as f64, references.points.row_size() as f64);
-    rows * (20.0 + size) + queries as f64 * (k as f64 * (40.0 + size) + rows * (0.1 + size * 0.02))
+    rows * (20.0 + size) + queries as f64 * (k as f64 * (20.0 + size / 2.0) + rows * (0.03 + size * 0.02))
 }

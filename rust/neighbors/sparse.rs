@@ -8,7 +8,7 @@ use fearless_simd::{Simd, dispatch, prelude::*};
 use super::Searcher;
 use super::candidate::{Estimate, score};
 use super::metric::{self, Column, LANES, Metric};
-use super::shortlist::{SLOTS, Shortlists};
+use super::shortlist::Shortlists;
 use super::sieve::Sieve;
 use crate::error::{Result, collected, filled, reserved};
 use crate::parallel::Team;
@@ -17,8 +17,11 @@ use crate::simd::{Aligned, Level};
 
 /// A column filled in more than one row out of this many is cheaper dense than as a list of postings.
 const FREQUENT: usize = 4;
-/// Panels that are sifted together. Their ranges stay in the first-level cache.
-const HELD_PANELS: usize = 32;
+/// Queries in a block. They share no work, but their sifting overlaps in the CPU.
+pub const BLOCK: usize = 16;
+/// A query sifts after this many panels, to tighten its bound, and a block after this many.
+const PANELS_A_QUERY: usize = 32;
+const HELD_PANELS: usize = 96;
 
 pub struct Postings {
     level: Level,
@@ -101,11 +104,13 @@ pub struct Accumulator<'a> {
     products: Vec<f64>,
 }
 
+/// A panel's floors and ceilings, and its number.
+type Ranges = (Column, Column, usize);
+
 /// Searches one query at a time. It keeps the ranges of the panels that have a row within the bound.
 pub struct Scanner<'a> {
     accumulator: Accumulator<'a>,
-    /// Floors, ceilings and the panel.
-    held: Vec<(Column, Column, usize)>,
+    held: Vec<Ranges>,
     sieve: Sieve<LANES>,
 }
 
@@ -162,15 +167,17 @@ impl<'a> Accumulator<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(index: &'a Postings) -> Result<Self> {
-        let (held, sieve) =
-            (reserved(HELD_PANELS)?, Sieve::new(SLOTS, HELD_PANELS.min(index.lengths.len()))?);
+        let (held, sieve) = (
+            reserved(HELD_PANELS + PANELS_A_QUERY)?,
+            Sieve::new(BLOCK, PANELS_A_QUERY.min(index.lengths.len()))?,
+        );
         Ok(Self { accumulator: Accumulator::new(index)?, held, sieve })
     }
 
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, queries: Sparse, slot: usize, lists: &mut Shortlists) {
         let Self { accumulator, held, sieve } = self;
-        let (rows, ruler) = (&accumulator.index.rows, lists.ruler);
+        let (rows, ruler, mut count) = (&accumulator.index.rows, lists.ruler, 0);
         sieve.bars[slot] = score(ruler.orient(lists.bounds[slot]));
         accumulator.estimate(
             simd,
@@ -200,24 +207,44 @@ impl<'a> Scanner<'a> {
                     }
                     sieve.hold(simd, slot, held.len());
                     held.push(ranges);
+                    count += 1;
                 }
-                if held.len() == HELD_PANELS || (panel + 1) * LANES >= rows.len() {
-                    sieve.sift(
-                        simd,
-                        lists,
-                        |_, bound| score(ruler.orient(bound)),
-                        #[inline(always)]
-                        |_, label, lane, _| {
-                            let (floors, ceilings, panel) = &held[label];
-                            let row = *rows.get(panel * LANES + lane)?;
-                            Some(Estimate { floor: floors[lane], ceiling: ceilings[lane], row })
-                        },
-                    );
-                    held.clear();
+                if count == PANELS_A_QUERY {
+                    sift(simd, rows, held, sieve, lists);
+                    count = 0;
                 }
             },
         );
+        if held.len() >= HELD_PANELS || slot + 1 == lists.queries.len() {
+            sift(simd, rows, held, sieve, lists);
+        }
     }
+}
+
+#[inline(always)]
+fn sift<S: Simd>(
+    simd: S,
+    rows: &[u32],
+    held: &mut Vec<Ranges>,
+    sieve: &mut Sieve<LANES>,
+    lists: &mut Shortlists,
+) {
+    let ruler = lists.ruler;
+    sieve.sift(
+        simd,
+        lists,
+        |_, bound| score(ruler.orient(bound)),
+        #[inline(always)]
+        |_, label, lane, _| {
+            let (floors, ceilings, panel) = &held[label];
+            Some(Estimate {
+                floor: floors[lane],
+                ceiling: ceilings[lane],
+                row: *rows.get(panel * LANES + lane)?,
+            })
+        },
+    );
+    held.clear();
 }
 
 impl Searcher for Scanner<'_> {

@@ -92,7 +92,12 @@ impl Gaussians<'_> {
             let (combined, own) =
                 (basis.len() / law.stride, if !factors && self.shrinkage > 0.0 { width } else { 0 });
             let primed = &mut words[..(combined + own + 2).div_ceil(8)];
-            normals::fill(self.seed.wrapping_add(number as u64), primed, &mut normals[..combined + own]);
+            normals::fill(
+                simd,
+                self.seed.wrapping_add(number as u64),
+                primed,
+                &mut normals[..combined + own],
+            );
             combine(simd, &normals.iter().copied(), basis, offset);
             for (value, normal) in offset.iter_mut().zip(&normals[combined..combined + own]) {
                 *value = *value * (1.0 - self.shrinkage).sqrt() + normal * self.shrinkage.sqrt();

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 
+use fearless_simd::{Simd, prelude::*, u64x8};
 use rand::rand_core::utils::fill_bytes_via_next_word;
 use rand::{Rng, SeedableRng, TryRng};
 use rand_distr::{Distribution, StandardNormal};
@@ -35,15 +36,17 @@ impl TryRng for Primed<'_> {
 
 /// Fills `normals` from the stream of `seed`. `words` is scratch, best a few longer than `normals`.
 #[inline(always)]
-pub fn fill(seed: u64, words: &mut [[u64; 8]], normals: &mut [f64]) {
+pub fn fill<S: Simd>(simd: S, seed: u64, words: &mut [[u64; 8]], normals: &mut [f64]) {
     // Hashing the seed sets neighbouring rows far apart.
-    let mut state = SplitMix64::seed_from_u64(seed).next_u64();
+    let state = SplitMix64::seed_from_u64(seed).next_u64();
+    let mut states = u64x8::from_fn(simd, |lane| INCREMENT.wrapping_mul(lane as u64 + 1)) + state;
     for words in &mut *words {
-        for (lane, word) in (0..).zip(words) {
-            *word = SplitMix64::seed_from_u64(state.wrapping_add(INCREMENT.wrapping_mul(lane))).next_u64();
-        }
-        state = state.wrapping_add(INCREMENT.wrapping_mul(8));
+        let mixed = (states ^ (states >> 30)) * 0xBF58_476D_1CE4_E5B9;
+        let mixed = (mixed ^ (mixed >> 27)) * 0x94D0_49BB_1331_11EB;
+        (mixed ^ (mixed >> 31)).store_array(words);
+        states += INCREMENT.wrapping_mul(8);
     }
+    let state = state.wrapping_add(INCREMENT.wrapping_mul(8 * words.len() as u64));
     sample(words.as_flattened(), state, normals);
 }
 
@@ -64,7 +67,7 @@ mod tests {
     fn priming_leaves_the_stream_as_it_is() {
         for (seed, vectors) in [(0, 0), (1, 3), (u64::MAX, 200)] {
             let mut normals = [0.0; 1000];
-            fill(seed, &mut vec![[0; 8]; vectors], &mut normals);
+            fearless_simd::dispatch!(crate::simd::Level::new(), simd => fill(simd, seed, &mut vec![[0; 8]; vectors], &mut normals));
             let plain = SplitMix64::seed_from_u64(SplitMix64::seed_from_u64(seed).next_u64());
             let expected: Vec<f64> = StandardNormal.sample_iter(plain).take(normals.len()).collect();
             assert_eq!(normals[..], expected);
