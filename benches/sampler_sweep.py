@@ -132,7 +132,7 @@ def main():
             # BLAS and OpenMP threads spin for a while after the previous pair.
             time.sleep(0.12)
             try:
-                fast, slow = best_time(pair[0], 0.05, 15), best_time(pair[1], 0.05, 5)
+                fast, slow = (best_time(call, 0.05, 15, least_runs=2) for call in pair)
             except (ValueError, RuntimeError, TypeError, IndexError, AttributeError, np.linalg.LinAlgError):
                 refused += 1
                 continue

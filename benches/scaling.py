@@ -20,7 +20,7 @@ CASES = [
 
 
 def seconds(name, X, y, n_jobs):
-    return best_time(lambda: ours(name, n_jobs=n_jobs).fit_resample(X, y))
+    return best_time(lambda: ours(name, n_jobs=n_jobs).fit_resample(X, y), least_runs=4)
 
 
 def memory(name, X, y):

@@ -7,11 +7,14 @@ import warnings
 import psutil
 
 
-def best_time(call, budget=1.0, most_runs=200):
-    """The best of as many runs as fit in `budget` seconds, and of at least one."""
+def best_time(call, budget=1.0, most_runs=200, least_runs=1):
+    """The best of as many runs as fit in `budget` seconds.
+
+    A first run pays for worker processes and for memory that a virtual machine has never touched.
+    """
     times = []
     with warnings.catch_warnings(action="ignore"):
-        while sum(times) < budget and len(times) < most_runs:
+        while len(times) < least_runs or (sum(times) < budget and len(times) < most_runs):
             start = time.perf_counter()
             result = call()
             times.append(time.perf_counter() - start)

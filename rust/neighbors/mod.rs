@@ -286,5 +286,7 @@ fn choose_leaves(points: Dense, metric: Metric) -> Leaves {
 /// A generous guess at the nanoseconds that one core needs for a search, to size the pool.
 pub fn cost(references: Subset, queries: usize, k: usize) -> f64 {
     let (rows, size) = (references.rows.len() as f64, references.points.row_size() as f64);
-    rows * (20.0 + size) + queries as f64 * (k as f64 * (20.0 + size / 2.0) + rows * (0.03 + size * 0.02))
+    let pair =
+        if matches!(references.points, Points::Sparse(_)) { 1.5 + size * 0.05 } else { 0.03 + size * 0.02 };
+    rows * (20.0 + size) + queries as f64 * (k as f64 * (20.0 + size / 2.0) + rows * pair)
 }

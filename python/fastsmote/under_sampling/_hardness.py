@@ -1,10 +1,12 @@
 """Instance hardness threshold (Smith, Martinez and Giraud-Carrier, 2014)."""
 
+from contextlib import nullcontext
 from numbers import Integral
 from typing import Any
 
 import imblearn.under_sampling
 import numpy as np
+from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -16,6 +18,9 @@ from fastsmote._parameters import constraints
 from fastsmote._random import for_sklearn, stream
 from fastsmote._sampler import Selector, class_by_class
 from fastsmote._types import Positions
+
+#: Smaller trees are mostly Python, which holds the GIL.
+_ROWS_WORTH_THREADS = 800
 
 
 @public("fastsmote.under_sampling")
@@ -33,7 +38,8 @@ class InstanceHardnessThreshold(Selector, imblearn.under_sampling.InstanceHardne
     cv : int or splitter, default=5
         An int is that many shuffled, stratified folds.
     n_jobs : int, default=None
-        Passed to scikit-learn, for the folds and the default forest.
+        Passed to scikit-learn, for the folds and the default forest. With None, the default forest's folds
+        run on all available threads.
 
     Attributes
     ----------
@@ -86,14 +92,17 @@ class InstanceHardnessThreshold(Selector, imblearn.under_sampling.InstanceHardne
             if isinstance(self.cv, Integral)
             else self.cv
         )
-        probabilities = cross_val_predict(
-            self.estimator_,
-            job.whole,
-            job.target.labels(),
-            cv=folds,
-            n_jobs=self.n_jobs,
-            method="predict_proba",
-        )
+        # The default forest releases the GIL, so its folds need no processes.
+        uses_threads = self.estimator is None and self.n_jobs is None and job.n_rows >= _ROWS_WORTH_THREADS
+        with parallel_config("threading") if uses_threads else nullcontext():
+            probabilities = cross_val_predict(
+                self.estimator_,
+                job.whole,
+                job.target.labels(),
+                cv=folds,
+                n_jobs=job.workers.threads if uses_threads else self.n_jobs,
+                method="predict_proba",
+            )
 
         def easiest(code: int, rows: Positions) -> Positions:
             ease = probabilities[rows, code]
