@@ -1,5 +1,9 @@
 //! What can go wrong through no mistake of ours, and allocation that reports failure.
 
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     #[error("Unable to allocate {0} bytes of working memory.")]
@@ -25,6 +29,18 @@ pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
     let mut items = reserved(len)?;
     items.resize(len, value);
     Ok(items)
+}
+
+/// Makes room for `more` entries.
+pub(crate) fn grow_map<K: Eq + Hash, V>(map: &mut HashMap<K, V>, more: usize) -> Result<()> {
+    map.try_reserve(more)
+        .map_err(|_| Error::OutOfMemory((map.len() + more) as u128 * size_of::<(K, V)>() as u128))
+}
+
+pub fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+    items
+        .try_reserve(more)
+        .map_err(|_| Error::OutOfMemory((items.len() + more) as u128 * size_of::<T>() as u128))
 }
 
 /// Collects an iterator that knows an upper bound on its length.

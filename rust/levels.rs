@@ -9,7 +9,7 @@ use std::hash::Hash;
 use fearless_simd::dispatch;
 use foldhash::HashMap;
 
-use crate::error::{Error, Result, collected, filled};
+use crate::error::{Result, collected, filled, grow, grow_map};
 use crate::parallel::Team;
 use crate::simd::{Level, set_bits};
 
@@ -44,9 +44,8 @@ pub fn census<K: Hash + Eq + Copy>(
     let (mut known, mut firsts) = (HashMap::default(), Vec::new());
     for found in &mut chunks {
         team.check()?;
-        let refused = |_| Error::OutOfMemory((firsts.capacity() * size_of::<(K, u64)>()) as u128);
-        known.try_reserve(found.len()).map_err(refused)?;
-        firsts.try_reserve(found.len()).map_err(|_| Error::OutOfMemory(firsts.capacity() as u128 * 16))?;
+        grow_map(&mut known, found.len())?;
+        grow(&mut firsts, found.len())?;
         for (row, _) in found {
             *row = match known.entry(item(*row as usize)) {
                 Entry::Occupied(place) => *place.get(),

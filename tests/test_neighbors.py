@@ -65,3 +65,22 @@ def test_samplers_of_both_libraries_accept_it(case, name, original):
 def test_too_many_neighbours():
     with pytest.raises(ValueError, match="n_neighbors = 3 and a query has 2 rows"):
         NearestNeighbors(3).fit(np.eye(3)).kneighbors()
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("width", [3, 20])
+def test_later_calls_answer_as_a_first_call_does(container, width):
+    rng = np.random.default_rng(0)
+    # Copies of a few rows, of which an index for a smaller k has dropped some that a larger k needs.
+    X = rng.normal(size=(3000, width))
+    X[1000:] = X[rng.integers(5, size=2000)]
+    search = NearestNeighbors().fit(container(X))
+    calls = [(X[:1], 2), (X[:40], 2), (None, 30), (X[:7], 1), (sparse.csr_matrix(X[:9]), 70), (X + 0.1, 3)]
+    for queries, k in calls:
+        fresh = NearestNeighbors().fit(container(X))
+        np.testing.assert_equal(search.kneighbors(queries, k), fresh.kneighbors(queries, k))
+    restored = pickle.loads(pickle.dumps(search))
+    np.testing.assert_equal(restored.kneighbors(), search.kneighbors())
+    np.testing.assert_equal(
+        search.fit(X[::-1] * 2).kneighbors(), NearestNeighbors().fit(X[::-1] * 2).kneighbors()
+    )

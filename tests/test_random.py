@@ -27,3 +27,20 @@ def test_any_sequence_of_draws(bits, seed, draws):
         np.testing.assert_array_equal(found, expected)
         # An odd number of normals leaves one cached, which must survive our next draw.
         assert ours.randn() == theirs.randn()
+
+
+@pytest.mark.parametrize("bits", [np.random.MT19937, np.random.PCG64])
+@given(
+    seed=st.integers(0, 2**32),
+    earlier=st.integers(0, 3),
+    shape=st.tuples(st.integers(1, 900), st.integers(1, 7)),
+    block_rows=st.integers(1, 200),
+)
+def test_any_rows_of_normals(bits, seed, earlier, shape, block_rows):
+    ours, theirs = np.random.RandomState(bits(seed)), np.random.RandomState(bits(seed))
+    ours.randn(earlier), theirs.randn(earlier)
+    normals, expected = _random.Normals(ours, *shape, block_rows).skipped(ours), theirs.randn(*shape)
+    rows = np.random.default_rng(seed).integers(shape[0], size=20)
+    np.testing.assert_array_equal(normals[rows], expected[rows])
+    np.testing.assert_array_equal(normals[:], expected)
+    np.testing.assert_array_equal(ours.randn(3), theirs.randn(3))

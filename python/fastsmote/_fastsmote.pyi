@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Self, TypeAlias, final
 
 from fastsmote._parts import Gaussians
 from fastsmote._points import Csr, Points
@@ -12,6 +12,7 @@ _Moves: TypeAlias = tuple[Codes, Codes, Floats, Floats | None, bool]
 _SvmModel: TypeAlias = tuple[list[int], Floats, Floats]
 
 __all__ = [
+    "KeptIndex",
     "__version__",
     "all_finite",
     "break_ties",
@@ -35,6 +36,15 @@ __all__ = [
     "widen_rows",
 ]
 __version__: str
+
+@final
+class KeptIndex:
+    def __new__(cls, points: Points, k: int, workers: Workers) -> Self: ...
+    @property
+    def k(self) -> int: ...
+    def nearest(
+        self, points: Points, others: Points | None, k: int, with_distances: bool, workers: Workers
+    ) -> tuple[Codes, Floats]: ...
 
 def number_levels(
     keys: Array, rank: Callable[[Positions], Positions], codes: Codes, workers: Workers

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsmote import _fastsmote, _parameters
-from fastsmote._points import as_canonical_points
+from fastsmote._points import Points, as_canonical_points
 from fastsmote._threads import workers
+from fastsmote._types import Codes, Floats
 
 __all__ = ["NearestNeighbors"]
 
@@ -19,8 +20,8 @@ class NearestNeighbors(BaseEstimator):
     """Exact Euclidean nearest neighbours of dense or sparse rows of any width.
 
     Neighbours are ordered by squared distance, from exact differences in float64, and then by row. The
-    answer is the same on any CPU and with any `n_jobs`. Each call indexes the rows for its own queries, so
-    ask for many queries at once.
+    answer is the same on any CPU and with any `n_jobs`. The first call indexes the rows for its own queries,
+    and the second builds an index that later calls share. X is not copied, so leave it unchanged.
 
     Parameters
     ----------
@@ -50,6 +51,10 @@ class NearestNeighbors(BaseEstimator):
         "n_jobs": _parameters.N_JOBS,
     }
 
+    #: Whether the fitted rows have been searched, and what the later searches keep. Neither is pickled.
+    _is_searched = False
+    _kept: tuple[Points, _fastsmote.KeptIndex] | None = None
+
     def __init__(self, n_neighbors: int = 5, n_jobs: int | None = None) -> None:
         self.n_neighbors = n_neighbors
         self.n_jobs = n_jobs
@@ -58,6 +63,7 @@ class NearestNeighbors(BaseEstimator):
         """Remember the rows to search."""
         _parameters.validate(self)
         self._fit_X = self._validated(X, reset=True)
+        self._is_searched, self._kept = False, None
         self.n_samples_fit_: int = self._fit_X.shape[0]
         return self
 
@@ -75,19 +81,8 @@ class NearestNeighbors(BaseEstimator):
                 f"Expected 0 < n_neighbors <= n_samples_fit, but n_neighbors = {k!r} and a query has "
                 f"{available} rows to choose from."
             )
-        references, queries = self._fit_X, None if X is None else self._validated(X, reset=False)
-        if queries is not None and sparse.issparse(queries) != sparse.issparse(references):
-            references, queries = sparse.csr_matrix(references), sparse.csr_matrix(queries)
-        others = None if queries is None else as_canonical_points(queries)
-        rows, squares = _fastsmote.nearest(
-            as_canonical_points(references),
-            None,
-            others,
-            None,
-            k,
-            None,
-            return_distance,
-            workers(self.n_jobs),
+        rows, squares = self._search(
+            None if X is None else self._validated(X, reset=False), int(k), return_distance
         )
         positions = rows.astype(np.intp).reshape(-1, k)
         return (np.sqrt(squares, out=squares).reshape(-1, k), positions) if return_distance else positions
@@ -103,6 +98,21 @@ class NearestNeighbors(BaseEstimator):
         starts = np.arange(0, rows.size + 1, rows.shape[1])
         return sparse.csr_matrix((weights, rows.ravel(), starts), shape=(len(rows), self.n_samples_fit_))
 
+    def _search(self, queries: Any, k: int, with_distances: bool) -> tuple[Codes, Floats]:
+        references, team = self._fit_X, workers(self.n_jobs)
+        if queries is not None and sparse.issparse(queries) != sparse.issparse(references):
+            references, queries = sparse.csr_matrix(references), sparse.csr_matrix(queries)
+        others = None if queries is None else as_canonical_points(queries)
+        was_searched, self._is_searched = self._is_searched, True
+        if not was_searched or sparse.issparse(references) != sparse.issparse(self._fit_X):
+            points = as_canonical_points(references)
+            return _fastsmote.nearest(points, None, others, None, k, None, with_distances, team)
+        kept = self._kept
+        if kept is None or kept[1].k < k:
+            points = as_canonical_points(references)
+            self._kept = kept = points, _fastsmote.KeptIndex(points, k, team)
+        return kept[1].nearest(kept[0], others, k, with_distances, team)
+
     def _validated(self, X: Any, reset: bool) -> Any:
         floats = [np.float64, np.float32]
         # scikit-learn's checks take three times as long as searching 100 rows, so a plain array skips them.
@@ -116,6 +126,13 @@ class NearestNeighbors(BaseEstimator):
             self.n_features_in_: int = X.shape[1]
             return np.ascontiguousarray(X)
         return validate_data(self, X, reset=reset, accept_sparse=["csr", "csc"], dtype=floats, order="C")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in super().__getstate__().items()
+            if name not in ("_is_searched", "_kept")
+        }
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

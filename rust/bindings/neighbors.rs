@@ -6,9 +6,12 @@ use pyo3::prelude::*;
 use super::call::{Workers, require};
 use super::points::{Matrix, items, row_list};
 use crate::neighbors::tables::Search;
-use crate::neighbors::{Metric, Queries, Settings, Subset, cost, pairwise};
+use crate::neighbors::{Demand, Index, Metric, Queries, Settings, Subset, cost, pairwise};
 use crate::selection;
 use crate::simd::Level;
+
+/// A kept index expects enough queries to be worth sorting its rows for.
+const MANY_QUERIES: usize = 2000;
 
 type Rows<'py> = PyReadonlyArray1<'py, i64>;
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
@@ -58,6 +61,58 @@ fn nearest<'py>(
     let table = workers
         .run(py, cost(search.references, queries.len(), k), |team| search.table(team, with_distances))?;
     Ok((table.rows.into_pyarray(py), table.distances.into_pyarray(py)))
+}
+
+/// An index of all the rows of one matrix, which `NearestNeighbors` keeps between calls.
+#[pyclass(frozen, module = "fastsmote._fastsmote")]
+struct KeptIndex {
+    index: Index<'static>,
+    rows: Vec<u32>,
+    /// The most neighbours that it can give.
+    #[pyo3(get)]
+    k: usize,
+}
+
+#[pymethods]
+impl KeptIndex {
+    #[new]
+    fn new(py: Python, points: Matrix, k: usize, workers: Workers) -> PyResult<Self> {
+        let points = points.borrow()?;
+        let rows = row_list(None, points.rows())?;
+        let references = Subset { points, rows: &rows };
+        let demand = Demand { visitors: references, queries: rows.len().max(MANY_QUERIES), k };
+        let build = |team: &_| Index::build(team, references, demand, Settings::new(Metric::Euclidean));
+        Ok(Self { index: workers.run(py, 10.0 * cost(references, 0, k), build)?, rows, k })
+    }
+
+    /// `nearest` for all the rows of `others`. `points` is the matrix that was indexed.
+    fn nearest<'py>(
+        &self,
+        py: Python<'py>,
+        points: Matrix,
+        others: Option<Matrix>,
+        k: usize,
+        with_distances: bool,
+        workers: Workers,
+    ) -> PyResult<(Vector<'py, u32>, Vector<'py, f64>)> {
+        let (are_members, others, points) =
+            (others.is_none(), others.as_ref().unwrap_or(&points).borrow()?, points.borrow()?);
+        let (references, queries) = (Subset { points, rows: &self.rows }, row_list(None, others.rows())?);
+        let search = Search {
+            references,
+            queries: Queries { subset: Subset { points: others, rows: &queries }, are_members },
+            k,
+            settings: Settings::new(Metric::Euclidean),
+        };
+        // A single block of queries has nothing to share among threads.
+        let nanos = if queries.len() <= 32 {
+            0.0
+        } else {
+            cost(references, queries.len(), k) - cost(references, 0, k)
+        };
+        let table = workers.run(py, nanos, |team| search.table_from(team, &self.index, with_distances))?;
+        Ok((table.rows.into_pyarray(py), table.distances.into_pyarray(py)))
+    }
 }
 
 /// For each pick `i * k + rank`, writes `queries[i]` and its neighbour of that rank to the two rows of `pairs`.
@@ -141,6 +196,7 @@ fn condense<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<KeptIndex>()?;
     module.add_function(wrap_pyfunction!(nearest, module)?)?;
     module.add_function(wrap_pyfunction!(picked_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(mean_distance, module)?)?;

@@ -23,7 +23,7 @@ const LEAST_MEAN_SIZE: usize = 3;
 const ROWS_WORTH_BUNDLING: usize = 6000;
 
 pub struct Bundles {
-    pub(super) leaders: Vec<u32>,
+    pub leaders: Vec<u32>,
     /// No member is farther from its leader.
     radius: f64,
     /// For each row of the matrix that leads a bundle, its span of `members`.
@@ -40,7 +40,7 @@ fn generous_root(square: f64) -> f64 {
 
 impl Bundles {
     /// Bundles `references` for `visitors`, unless a sample shows no gain. `order` keeps close rows together.
-    pub(super) fn find(
+    pub fn find(
         team: &Team,
         references: Subset,
         order: &[u32],
@@ -64,7 +64,7 @@ impl Bundles {
             .transpose()
     }
 
-    pub(super) fn gather(
+    pub fn gather(
         team: &Team,
         points: Dense,
         rows: &[u32],

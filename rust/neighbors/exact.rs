@@ -91,7 +91,7 @@ impl Measured {
                 if let Some(&row) = rows.get(lane) {
                     lists.admit(simd, slot, Estimate::exact(self.distances[slot][lane], row));
                 }
-                let bar = score(lists.tighten(slot));
+                let bar = score(lists.tighten(simd, slot));
                 waiting ^= (u64::from(best[slot] >= key) | u64::from((best[slot] | LANE_BITS) < bar)) << slot;
             }
         }

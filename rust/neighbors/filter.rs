@@ -167,7 +167,7 @@ impl Patch for Filter {
                 for lane in set_bits(if scored >> slot & 1 == 1 { present & !on_grid } else { present }) {
                     lists.offer(simd, &mut [(slot, Estimate::unknown(rows[lane]))]);
                 }
-                lists.tighten(slot);
+                lists.tighten(simd, slot);
             }
         }
         if queries.sieve.len() >= LINES_A_NEIGHBOUR * lists.enough_rows() {

@@ -1,6 +1,7 @@
 //! One query's estimates, with those that have the lowest ceilings held in order in a few vectors.
 //!
-//! Inserting takes a shift, a minimum and a maximum for each vector, and no branch.
+//! Inserting takes a shift, a minimum and a maximum for each vector, and no branch. Beyond [`MOST_K`] there are
+//! no rungs, and the bound falls only when the entries are pruned.
 
 use fearless_simd::{Simd, prelude::*, u32x16};
 
@@ -21,7 +22,7 @@ fn rung(ceiling: f64, place: usize) -> u32 {
 }
 
 fn room(k: usize) -> usize {
-    4 * k + 16
+    if k <= MOST_K { 4 * k + 16 } else { 2 * k }
 }
 
 pub struct Ladder {
@@ -32,12 +33,21 @@ pub struct Ladder {
     entries: Vec<Estimate>,
     /// The largest gap between an entry's floor and its ceiling.
     widest: f64,
+    /// Without rungs, the k-th ceiling at the last pruning.
+    selected: f64,
 }
 
 impl Ladder {
     pub fn new(k: usize) -> Result<Self> {
         let (rungs, entries) = (Aligned([[u32::MAX; 16]; 4]), reserved(room(k))?);
-        Ok(Self { rungs, vectors: (k + 2).div_ceil(16), k, entries, widest: 0.0 })
+        Ok(Self {
+            rungs,
+            vectors: if k <= MOST_K { (k + 2).div_ceil(16) } else { 0 },
+            selected: f64::INFINITY,
+            k,
+            entries,
+            widest: 0.0,
+        })
     }
 
     #[inline(always)]
@@ -50,9 +60,16 @@ impl Ladder {
         self.entries.len() == room(self.k)
     }
 
+    /// Whether it has used more than half of its spare room.
+    #[inline(always)]
+    pub fn is_crowded(&self) -> bool {
+        2 * self.entries.len() > self.k + room(self.k)
+    }
+
     #[inline(always)]
     pub fn clear(&mut self) {
         self.entries.clear();
+        self.selected = f64::INFINITY;
         (self.widest, *self.rungs) = (0.0, [[u32::MAX; 16]; 4]);
     }
 
@@ -77,13 +94,30 @@ impl Ladder {
     /// No farther row is among the best k. It is never above `limit`.
     #[inline(always)]
     pub fn bound(&self, limit: f64) -> f64 {
+        if self.vectors == 0 {
+            return limit.min(self.selected);
+        }
         let rung = self.rungs.as_flattened()[self.k - 1];
         f64::from_bits(limit.to_bits().min(u64::from(rung >> PLACE_BITS) << (32 + PLACE_BITS)))
     }
 
-    /// Drops the entries that are surely beyond `bound`.
+    /// Whether it has k entries, and no bound from them until it is pruned.
     #[inline(always)]
-    pub fn prune<S: Simd>(&mut self, simd: S, bound: f64) {
+    pub fn lacks_a_bound(&self) -> bool {
+        self.vectors == 0 && self.entries.len() >= self.k && self.selected == f64::INFINITY
+    }
+
+    /// Drops the entries, of at least k, that are surely beyond the bound.
+    #[inline(always)]
+    pub fn prune<S: Simd>(&mut self, simd: S, limit: f64) {
+        if self.vectors == 0 {
+            self.selected = self
+                .entries
+                .select_nth_unstable_by_key(self.k - 1, |entry| entry.ceiling.to_bits())
+                .1
+                .ceiling;
+        }
+        let bound = self.bound(limit);
         self.entries.retain(|entry| entry.floor <= bound);
         (self.widest, *self.rungs) = (0.0, [[u32::MAX; 16]; 4]);
         for place in 0..self.entries.len() {
@@ -93,13 +127,13 @@ impl Ladder {
 
     /// The entries on the first `count` rungs.
     #[inline(always)]
-    pub fn lowest(&self, count: usize) -> impl Iterator<Item = Estimate> {
+    fn lowest(&self, count: usize) -> impl Iterator<Item = Estimate> {
         self.rungs.as_flattened()[..count].iter().map(|&rung| self.entries[rung as usize & LAST_PLACE])
     }
 
     /// How many rungs include every entry that can be within `bound`, unless the ladder is too short for that.
     #[inline(always)]
-    pub fn rungs_within<S: Simd>(&self, simd: S, bound: f64) -> Option<usize> {
+    fn rungs_within<S: Simd>(&self, simd: S, bound: f64) -> Option<usize> {
         let (highest, mut count) = (rung((bound + self.widest) * (1.0 + 1e-9), LAST_PLACE), 0);
         for rungs in &self.rungs[..self.vectors] {
             count += u32x16::load_array_ref(simd, rungs).simd_le(highest).to_bitmask().count_ones() as usize;
@@ -107,19 +141,15 @@ impl Ladder {
         (count < 16 * self.vectors).then_some(count)
     }
 
-    /// Adds to `found` the entries on the first `count` rungs that can be within `bound`, as `measure` gives them.
-    ///
-    /// With `only_order`, a range that overlaps no other stands in for the distance, and ranks its row the same.
+    /// Lists the entries that can be within `bound`, by their floors.
     #[inline(always)]
-    pub fn read(
-        &self,
-        (count, bound): (usize, f64),
-        only_order: bool,
-        measure: impl Fn(Estimate) -> Estimate,
-        (sorted, found): (&mut Vec<Estimate>, &mut Vec<Candidate>),
-    ) {
-        // Rungs are too coarse to order close ranges, but leave insertion little to do.
+    fn sort<S: Simd>(&self, simd: S, bound: f64, sorted: &mut Vec<Estimate>) {
         sorted.clear();
+        let Some(count) = self.rungs_within(simd, bound) else {
+            sorted.extend(self.entries.iter().filter(|entry| entry.floor <= bound));
+            return sorted.sort_unstable_by_key(|entry| entry.floor.to_bits());
+        };
+        // Rungs are too coarse to order close ranges, but leave insertion little to do.
         for entry in self.lowest(count).filter(|entry| entry.floor <= bound) {
             let mut at = sorted.len();
             sorted.push(entry);
@@ -128,6 +158,32 @@ impl Ladder {
             }
             sorted[at] = entry;
         }
+    }
+
+    /// Adds to `found` the k rows with the lowest ceilings, or more, at those ceilings.
+    #[inline(always)]
+    pub fn read_roughly(&self, found: &mut Vec<Candidate>) {
+        let at_worst = |entry: Estimate| Candidate::new(entry.ceiling, entry.row);
+        if self.vectors == 0 {
+            found.extend(self.entries.iter().copied().map(at_worst));
+        } else {
+            found.extend(self.lowest(self.k.min(self.entries.len())).map(at_worst));
+        }
+    }
+
+    /// Adds to `found` the best k within `bound`, as `measure` gives them. `sorted` is scratch.
+    ///
+    /// With `only_order`, a range that overlaps no other stands in for the distance, and ranks its row the same.
+    #[inline(always)]
+    pub fn read<S: Simd>(
+        &self,
+        simd: S,
+        (bound, only_order): (f64, bool),
+        measure: impl Fn(Estimate) -> Estimate,
+        sorted: &mut Vec<Estimate>,
+        found: &mut Vec<Candidate>,
+    ) {
+        self.sort(simd, bound, sorted);
         let mut reached = f64::NEG_INFINITY;
         for (rank, &entry) in sorted.iter().enumerate() {
             if rank >= self.k && entry.floor > reached {
@@ -137,6 +193,10 @@ impl Ladder {
                 entry.floor > reached && sorted.get(rank + 1).is_none_or(|next| entry.ceiling < next.floor);
             found.push(if only_order && is_alone { entry } else { measure(entry) }.at_best());
             reached = if entry.ceiling > reached { entry.ceiling } else { reached };
+        }
+        if found.len() > self.k {
+            found.sort_unstable_by_key(|found| found.key());
+            found.truncate(self.k);
         }
     }
 }

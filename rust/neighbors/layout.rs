@@ -146,15 +146,26 @@ impl Splitter<'_> {
         (0..points.width).max_by(|&a, &b| spreads[a].total_cmp(&spreads[b])).unwrap_or(0)
     }
 
-    /// Moves the rows that are lowest in `column` to the front, about `middle` of them, and says how many.
-    fn partition(&self, points: Dense, column: usize, keys: &mut [u64], middle: usize) -> usize {
-        // Measuring from one of the rows keeps 32 bits enough when the column has a large offset.
-        let origin = points.at(self.row(keys[keys.len() / 2]), column);
-        for key in keys.iter_mut() {
+    /// Puts each row's order in `column` into its key. The top of the tree waits for these scattered reads.
+    fn read_column(&self, points: Dense, (column, origin): (usize, f64), keys: &mut [u64]) {
+        if keys.len() >= 8 * PARALLEL_ROWS {
+            let (left, right) = keys.split_at_mut(keys.len() / 2);
+            let read = |keys| self.read_column(points, (column, origin), keys);
+            self.team.join(|| read(left), || read(right));
+            return;
+        }
+        for key in keys {
             let bits = (points.at(self.row(*key), column) - origin).to_bits();
             let ordered = bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
             *key = ordered >> 32 << 32 | u64::from(*key as u32);
         }
+    }
+
+    /// Moves the rows that are lowest in `column` to the front, about `middle` of them, and says how many.
+    fn partition(&self, points: Dense, column: usize, keys: &mut [u64], middle: usize) -> usize {
+        // Measuring from one of the rows keeps 32 bits enough when the column has a large offset.
+        let origin = points.at(self.row(keys[keys.len() / 2]), column);
+        self.read_column(points, (column, origin), keys);
         let (below, &mut median, above) = keys.select_nth_unstable(middle);
 
         // Cutting through a run of equal values leaves two overlapping boxes, so cut at its nearer end.

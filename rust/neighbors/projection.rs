@@ -152,24 +152,28 @@ pub fn typical_spacing(
     (others, probes): (Dense, impl Iterator<Item = u32>),
     level: Level,
 ) -> Result<f64> {
-    let mut spacings = team.map(probes, |probe| {
-        let mut query = filled(points.width, 0.0)?;
-        others.read(probe, &mut query);
-        Ok(dispatch!(level, simd => nearest_apart(simd, points, rows, &query)))
+    let mut queries = filled(PROBES * points.width, 0.0)?;
+    probes.zip(queries.chunks_mut(points.width)).for_each(|(probe, query)| others.read(probe, query));
+    let found = team.map(rows.chunks(2048), |rows| {
+        Ok(dispatch!(level, simd => nearest_apart(simd, points, rows, &queries)))
     })?;
+    let mut spacings: [f64; PROBES] =
+        std::array::from_fn(|at| found.iter().map(|found| found[at]).fold(f64::INFINITY, f64::min));
     spacings.sort_unstable_by(f64::total_cmp);
-    Ok(spacings[spacings.len() / 2])
+    Ok(spacings[PROBES / 2])
 }
 
-/// The squared distance from `query` to the nearest row that differs from it.
+/// The squared distance from each query to the nearest row that differs from it.
 #[inline(always)]
-fn nearest_apart<S: Simd>(simd: S, points: Dense, rows: &[u32], query: &[f64]) -> f64 {
-    let mut nearest = f64::INFINITY;
+fn nearest_apart<S: Simd>(simd: S, points: Dense, rows: &[u32], queries: &[f64]) -> [f64; PROBES] {
+    let mut found = [f64::INFINITY; PROBES];
     for &row in rows {
-        let square = points.distance_to(simd, row, query);
-        nearest = if square > 0.0 && square < nearest { square } else { nearest };
+        for (nearest, query) in found.iter_mut().zip(queries.chunks_exact(points.width)) {
+            let square = points.distance_to(simd, row, query);
+            *nearest = if square > 0.0 && square < *nearest { square } else { *nearest };
+        }
     }
-    nearest
+    found
 }
 
 #[inline(always)]

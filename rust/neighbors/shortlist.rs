@@ -1,8 +1,8 @@
 //! The best rows so far for a block of queries.
 //!
 //! A method need only know a range for each distance. The k-th lowest ceiling bounds the search, and a row is
-//! measured only when its range leaves the answer in doubt. For a large k nearly all ranges overlap, so there
-//! every row is measured at once and piled up, and the pile is halved when it is full.
+//! measured only when its range leaves the answer in doubt. For a large k nearly all the filter's ranges
+//! overlap, so there every row is measured at once and piled up, and the pile is halved when it is full.
 
 use fearless_simd::Simd;
 
@@ -11,6 +11,7 @@ use super::candidate::{Candidate, Estimate, Ruler, keep_best};
 use super::ladder::{self, Ladder};
 use super::{Index, Metric, Request};
 use crate::error::{Result, reserved};
+use crate::points::Points;
 use crate::simd::Aligned;
 
 /// The most queries in a block: one bit each in a `u64`.
@@ -68,6 +69,7 @@ impl List {
 pub struct Shortlists<'a> {
     lists: Vec<List>,
     k: usize,
+    takes_ranges: bool,
     are_members: bool,
     pub goal: Goal,
     pub ruler: Ruler<'a>,
@@ -88,26 +90,25 @@ pub fn affordable_lists(k: usize) -> usize {
 impl<'a> Shortlists<'a> {
     pub fn new(slots: usize, index: &'a Index, request: &Request<'a>) -> Result<Self> {
         let k = request.k;
+        let takes_ranges = k <= ladder::MOST_K || matches!(request.points, Points::Sparse(_));
         let mut lists = reserved(slots)?;
         for _ in 0..slots {
-            let kept = if k <= ladder::MOST_K {
-                Kept::Ladder(Ladder::new(k)?)
-            } else {
-                Kept::Pile(reserved(2 * k)?)
-            };
+            let kept =
+                if takes_ranges { Kept::Ladder(Ladder::new(k)?) } else { Kept::Pile(reserved(2 * k)?) };
             lists.push(List { kept, limit: Candidate::LAST, excluded: u32::MAX, pad: 0.0 });
         }
         Ok(Self {
             lists,
             k,
+            takes_ranges,
             are_members: request.queries.are_members,
             goal: request.goal,
             ruler: Ruler {
-                references: index.references.points,
+                references: request.points,
                 queries: request.queries.subset.points,
                 is_mirrored: matches!(index.settings.metric, Metric::Farthest),
             },
-            bundles: index.bundles,
+            bundles: index.bundles.as_ref(),
             sorted: Vec::new(),
             found: Vec::new(),
             queries: Vec::new(),
@@ -154,7 +155,7 @@ impl<'a> Shortlists<'a> {
     /// Offers rows, with ranges of their true distances, to the lists in their slots.
     #[inline(always)]
     pub fn offer<S: Simd>(&mut self, simd: S, offers: &mut [(usize, Estimate)]) {
-        let (ruler, takes_ranges) = (self.ruler, self.k <= ladder::MOST_K);
+        let (ruler, takes_ranges) = (self.ruler, self.takes_ranges);
         // Measuring in a loop of its own lets the rows' cache misses overlap.
         for (slot, entry) in &mut *offers {
             if ruler.is_mirrored {
@@ -208,8 +209,8 @@ impl<'a> Shortlists<'a> {
         simd.vectorize(
             #[inline(always)]
             || {
-                ladder.prune(simd, ladder.bound(limit.distance()));
-                if ladder.entries().len() > 2 * *k {
+                ladder.prune(simd, limit.distance());
+                if ladder.is_crowded() {
                     found.clear();
                     for &entry in ladder.entries() {
                         found.push(ruler.measure(simd, queries[slot], entry).at_best());
@@ -226,13 +227,14 @@ impl<'a> Shortlists<'a> {
 
     /// Brings the query's bound up to date with what it was offered, and returns it.
     #[inline(always)]
-    pub fn tighten(&mut self, slot: usize) -> f64 {
+    pub fn tighten<S: Simd>(&mut self, simd: S, slot: usize) -> f64 {
         let list = &mut self.lists[slot];
-        if let Kept::Pile(pile) = &mut list.kept
-            && pile.len() >= self.k
-            && list.limit == Candidate::LAST
-        {
-            list.limit = keep_best(pile, self.k);
+        if list.limit == Candidate::LAST {
+            match &mut list.kept {
+                Kept::Pile(pile) if pile.len() >= self.k => list.limit = keep_best(pile, self.k),
+                Kept::Ladder(ladder) if ladder.lacks_a_bound() => self.make_room(simd, slot),
+                _ => {}
+            }
         }
         let list = &self.lists[slot];
         let is_closed = self.goal == Goal::Any && list.len() >= self.k;
@@ -253,24 +255,15 @@ impl<'a> Shortlists<'a> {
                 };
                 self.found.clear();
                 if matches!(self.goal, Goal::Any | Goal::Nearby) {
-                    let lowest = ladder.lowest(k.min(ladder.entries().len()));
-                    self.found.extend(lowest.map(|entry| Candidate::new(entry.ceiling, entry.row)));
-                } else if let Some(count) = ladder.rungs_within(simd, bound) {
-                    ladder.read(
-                        (count, bound),
-                        self.goal == Goal::Ranking,
-                        measure,
-                        (&mut self.sorted, &mut self.found),
-                    );
-                    // They are nearly in order, which selecting would undo.
-                    if self.found.len() > k {
-                        self.found.sort_unstable_by_key(|found| found.key());
-                        self.found.truncate(k);
-                    }
+                    ladder.read_roughly(&mut self.found);
                 } else {
-                    for &entry in ladder.entries().iter().filter(|entry| entry.floor <= bound) {
-                        self.found.push(measure(entry).at_best());
-                    }
+                    ladder.read(
+                        simd,
+                        (bound, self.goal == Goal::Ranking),
+                        measure,
+                        &mut self.sorted,
+                        &mut self.found,
+                    );
                 }
                 &mut self.found
             }

@@ -100,7 +100,7 @@ impl<const LANES: usize> Sieve<LANES> {
             let cuts = self.cuts(simd, wanted);
             self.offer_all(simd, &cuts, lists, &estimate);
             for slot in set_bits(std::mem::take(&mut self.waiting)) {
-                self.bars[slot] = self.bars[slot].max(bar_of(slot, lists.tighten(slot)));
+                self.bars[slot] = self.bars[slot].max(bar_of(slot, lists.tighten(simd, slot)));
                 self.waiting |= u64::from(self.bars[slot] < cuts[slot]) << slot;
                 *self.tops[slot] = [[ABSENT; 16]; 2];
             }

@@ -12,6 +12,7 @@ const TABLE_UP_TO: usize = 32;
 const PICKS_A_TURN: usize = 1 << 14;
 
 /// `k` entries for each query, nearest first.
+#[derive(Default)]
 pub struct Table {
     pub rows: Vec<u32>,
     /// Squared distances, if they were asked for.
@@ -32,20 +33,33 @@ pub fn cells<T: Default>(len: usize) -> Result<Vec<T>> {
     collected(std::iter::repeat_with(T::default).take(len))
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
     pub fn table(&self, team: &Team, with_distances: bool) -> Result<Table> {
+        if self.queries.subset.rows.is_empty() {
+            return Ok(Table::default());
+        }
+        self.table_from(team, &self.index(team)?, with_distances)
+    }
+
+    /// The same from an `index` of the references that was built for at least this k.
+    pub fn table_from(&self, team: &Team, index: &Index, with_distances: bool) -> Result<Table> {
         let len = self.queries.subset.rows.len() * self.k;
         let rows: Vec<AtomicU32> = cells(len)?;
         let distances: Vec<AtomicU64> = cells(if with_distances { len } else { 0 })?;
-        self.run(team, if with_distances { Goal::Nearest } else { Goal::Ranking }, |position, found| {
-            found.sort_unstable_by_key(|candidate| candidate.key());
-            for (at, candidate) in (position * self.k..).zip(&*found) {
-                rows[at].store(candidate.row, Relaxed);
-                if with_distances {
-                    distances[at].store(candidate.distance().to_bits(), Relaxed);
+        self.run(
+            team,
+            index,
+            if with_distances { Goal::Nearest } else { Goal::Ranking },
+            |position, found| {
+                found.sort_unstable_by_key(|candidate| candidate.key());
+                for (at, candidate) in (position * self.k..).zip(&*found) {
+                    rows[at].store(candidate.row, Relaxed);
+                    if with_distances {
+                        distances[at].store(candidate.distance().to_bits(), Relaxed);
+                    }
                 }
-            }
-        })?;
+            },
+        )?;
         Ok(Table {
             rows: rows.into_iter().map(AtomicU32::into_inner).collect(),
             distances: distances.into_iter().map(|bits| f64::from_bits(bits.into_inner())).collect(),
@@ -104,7 +118,8 @@ impl Search<'_> {
         let groups = collected(sorted.chunk_by(|a, b| a.0 / k == b.0 / k))?;
         let drawn = collected(groups.iter().map(|group| rows[group[0].0 / k]))?;
         let found: Vec<AtomicU32> = cells(picks.len())?;
-        self.only(&drawn).run(team, Goal::Ranking, |place, candidates| {
+        let search = self.only(&drawn);
+        search.run(team, &search.index(team)?, Goal::Ranking, |place, candidates| {
             let group = groups[place];
             select_ranks(candidates, group[0].0 / k * k, group, &found);
         })?;
@@ -114,29 +129,36 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn only<'a>(&'a self, rows: &'a [u32]) -> Search<'a> {
+    fn only<'b>(&'b self, rows: &'b [u32]) -> Search<'b> {
         Search {
             queries: Queries { subset: Subset { rows, ..self.queries.subset }, ..self.queries },
             ..*self
         }
     }
 
-    /// Calls `deliver(position, candidates)` with the k nearest of each query, in no order.
-    fn run(&self, team: &Team, goal: Goal, deliver: impl Fn(usize, &mut [Candidate]) + Sync) -> Result<()> {
-        let Self { references, queries, k, settings } = *self;
-        if k == 0 || k + usize::from(queries.are_members) > references.rows.len() {
+    fn index(&self, team: &Team) -> Result<Index<'a>> {
+        let Self { references, queries: Queries { subset: visitors, are_members }, k, settings } = *self;
+        if k == 0 || k + usize::from(are_members) > references.rows.len() {
             return Err(Error::Invalid(format!(
                 "{} rows cannot give {k} neighbours.",
                 references.rows.len()
             )));
         }
-        if queries.subset.rows.is_empty() {
-            return Ok(());
-        }
-        let demand = Demand { visitors: queries.subset, queries: queries.subset.rows.len(), k };
-        let index = Index::build(team, references, demand, settings)?;
-        let order = index.arrange(team, queries)?;
-        index.search(team, &Request { queries, order: &order, k, goal, limits: None }, &deliver)
+        Index::build(team, references, Demand { visitors, queries: visitors.rows.len(), k }, settings)
+    }
+
+    /// Calls `deliver(position, candidates)` with the k nearest of each query, in no order.
+    fn run(
+        &self,
+        team: &Team,
+        index: &Index,
+        goal: Goal,
+        deliver: impl Fn(usize, &mut [Candidate]) + Sync,
+    ) -> Result<()> {
+        let Self { references: Subset { points, rows }, queries, k, .. } = *self;
+        let order =
+            index.arrange(team, queries.subset, queries.are_members && queries.subset.rows == rows)?;
+        index.search(team, &Request { points, queries, order: &order, k, goal, limits: None }, &deliver)
     }
 }
 

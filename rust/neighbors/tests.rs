@@ -8,11 +8,10 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::{Cauchy, StandardNormal};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::bundles::Bundles;
 use super::projection::Projection;
 use super::tables::Search;
-use super::{
-    Bundles, Candidate, Demand, Goal, Index, Leaves, Metric, Queries, Request, Settings, Subset, pairwise,
-};
+use super::{Candidate, Demand, Goal, Index, Leaves, Metric, Queries, Request, Settings, Subset, pairwise};
 use crate::error::Result;
 use crate::parallel::{Team, on_threads};
 use crate::points::{Dense, Points, SEQUENTIAL_WIDTH, Sparse, Values};
@@ -56,7 +55,7 @@ pub const KINDS: [Kind; 16] = [
 /// The same rows in every storage.
 pub struct Sample {
     width: usize,
-    double: Vec<f64>,
+    pub double: Vec<f64>,
     starts: Vec<i64>,
     columns: Vec<i32>,
     stored: Vec<f64>,
@@ -93,7 +92,7 @@ impl Sample {
         Self::from_values(double, width)
     }
 
-    fn from_values(double: Vec<f64>, width: usize) -> Self {
+    pub fn from_values(double: Vec<f64>, width: usize) -> Self {
         let (mut starts, mut columns, mut stored) = (vec![0], Vec::new(), Vec::new());
         for row in double.chunks(width) {
             for (column, &value) in row.iter().enumerate().filter(|(_, value)| **value != 0.0) {
@@ -157,12 +156,22 @@ fn through_bundles(
     let answers = Mutex::new(vec![Vec::new(); order.len()]);
     on_threads(1, |team| {
         let bundles = Bundles::gather(team, points, &references.all, squared_radius, settings.level)?;
-        let plain = Index::build(team, references.dense(), demand, settings)?;
-        let request = Request { queries, order: &order, k, goal: Goal::Nearest, limits: None };
-        plain.through(team, &bundles, demand)?.search(team, &request, &|position, found| {
-            found.sort_unstable();
-            answers.lock().unwrap()[position] = found.to_vec();
-        })
+        let request = Request {
+            points: Points::Dense(points),
+            queries,
+            order: &order,
+            k,
+            goal: Goal::Nearest,
+            limits: None,
+        };
+        Index::of_leaders(team, references.dense(), bundles, demand, settings)?.search(
+            team,
+            &request,
+            &|position, found| {
+                found.sort_unstable();
+                answers.lock().unwrap()[position] = found.to_vec();
+            },
+        )
     });
     answers.into_inner().unwrap().concat()
 }

@@ -123,13 +123,13 @@ fn active_halves(active: u64) -> impl Iterator<Item = usize> {
 }
 
 /// The rows to index, and where the tree should place them.
-pub struct Space<'a, 'b> {
+pub struct Space<'a> {
     pub points: Dense<'a>,
-    pub rows: &'b [u32],
+    pub rows: &'a [u32],
     pub projected: Option<Projected>,
 }
 
-impl Space<'_, '_> {
+impl Space<'_> {
     pub fn placed(&self) -> (Dense<'_>, &[u32]) {
         self.projected.as_ref().map_or((self.points, self.rows), Projected::rows)
     }
@@ -152,7 +152,7 @@ pub struct Tree<'a, P> {
 }
 
 impl<'a, P: Patch> Tree<'a, P> {
-    pub fn build(team: &Team, space: Space<'a, '_>, layout: &Layout, settings: Settings<'a>) -> Result<Self> {
+    pub fn build(team: &Team, space: Space, layout: &Layout, settings: Settings<'a>) -> Result<Self> {
         let (points, rows) = space.placed();
         let rows = layout.apply(rows)?;
         let nodes = collected(layout.nodes.iter().copied())?;

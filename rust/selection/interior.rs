@@ -36,15 +36,11 @@ pub fn interior(
     for side in 0..judged {
         let (group, strangers) = (groups[side], groups[1 - side].rows.len());
         let wants_bound = strangers >= STRANGERS_WORTH_A_BOUND && matches!(group.points, Points::Dense(_));
-        let bundles = indices[1 - side].bundle(team, group)?;
-        let leaders = bundles
-            .as_ref()
-            .map(|bundles| indices[1 - side].through(team, bundles, demand(group)))
-            .transpose()?;
+        let bundled = indices[1 - side].bundled(team, groups[1 - side], demand(group))?;
         judge(
             team,
             group,
-            [&indices[side], leaders.as_ref().unwrap_or(&indices[1 - side])],
+            [&indices[side], bundled.as_ref().unwrap_or(&indices[1 - side])],
             [needed, k - needed + 1],
             wants_bound,
             rest,
@@ -63,8 +59,8 @@ fn judge(
     verdicts: &[AtomicBool],
 ) -> Result<()> {
     let queries = Queries { subset: group, are_members: true };
-    let order = own.arrange(team, queries)?;
-    let all = Request { queries, order: &order, k, goal: Goal::Nearby, limits: None };
+    let order = own.arrange(team, group, true)?;
+    let all = Request { points: group.points, queries, order: &order, k, goal: Goal::Nearby, limits: None };
     let bounds = if wants_bound { Some(kth(team, own, &all)?) } else { None };
     let limits = kth(
         team,
@@ -102,6 +98,7 @@ fn kth(team: &Team, index: &Index, request: &Request) -> Result<Vec<Candidate>> 
 mod tests {
     use super::*;
     use crate::neighbors::Metric;
+    use crate::neighbors::tables::Search;
     use crate::neighbors::tests::{Kind, Sample, naive};
     use crate::parallel::on_threads;
 
@@ -126,5 +123,41 @@ mod tests {
                 assert!(verdicts == expected, "{kind:?}");
             }
         }
+    }
+
+    #[test]
+    fn rows_on_segments_are_bundled_and_give_the_same_verdicts() {
+        const WIDTH: usize = 20;
+        const EACH: usize = 6000;
+        let mut values = Sample::new(Kind::Normal, 2 * EACH, WIDTH, 0).double;
+        for at in EACH * WIDTH..values.len() {
+            let (segment, step) = (at / WIDTH % 30, (at / WIDTH / 30 % 200) as f64 / 200.0);
+            let [from, to] = [segment, segment + 30].map(|row| values[row * WIDTH + at % WIDTH]);
+            values[at] = from + step * (to - from);
+        }
+        let (sample, settings) = (Sample::from_values(values, WIDTH), Settings::new(Metric::Euclidean));
+        let all = sample.dense();
+        let groups = [&all.rows[..EACH], &all.rows[EACH..]].map(|rows| Subset { rows, ..all });
+        on_threads(2, |team| {
+            for side in 0..2 {
+                let demand = Demand { visitors: groups[1 - side], queries: EACH, k: 3 };
+                let bundled = Index::build(team, groups[side], demand, settings)?.bundled(
+                    team,
+                    groups[side],
+                    demand,
+                )?;
+                assert_eq!(bundled.is_some(), side == 1);
+            }
+            let queries = Queries { subset: all, are_members: true };
+            let table = Search { references: all, queries, k: 3, settings }.table(team, false)?.rows;
+            for needed in [2, 3] {
+                let own = |(row, found): (usize, &[u32])| {
+                    found.iter().filter(|&&other| other as usize / EACH == row / EACH).count()
+                };
+                let expected: Vec<_> = table.chunks(3).enumerate().map(|list| own(list) >= needed).collect();
+                assert!(interior(team, groups, 2, [3, needed], settings)? == expected);
+            }
+            Ok(())
+        });
     }
 }

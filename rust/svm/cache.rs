@@ -8,7 +8,7 @@ use super::kernel::Kernel;
 use super::panel::Queries;
 use super::panels::{Panels, Row};
 use super::{TILE, Tile, at, set, tiles};
-use crate::error::{Result, collected, filled, reserved};
+use crate::error::{Result, collected, filled, grow_map, reserved};
 use crate::parallel::Team;
 use crate::points::{Dense, Points};
 use crate::simd::Aligned;
@@ -122,7 +122,9 @@ impl<'a> Cache<'a> {
         if rows == self.rows {
             return Ok(());
         }
-        let old_positions: HashMap<u32, u32> = self.rows.iter().copied().zip(0..).collect();
+        let mut old_positions: HashMap<u32, u32> = HashMap::default();
+        grow_map(&mut old_positions, self.rows.len())?;
+        old_positions.extend(self.rows.iter().copied().zip(0..));
         let sources = collected(rows.iter().map(|row| old_positions.get(row).copied().unwrap_or(ABSENT)))?;
         let (mut old_entries, old_slots) =
             (std::mem::take(&mut self.entries), std::mem::take(&mut self.slots));

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use foldhash::HashMap;
 
 use super::{TILE, Tile, set, tiles};
-use crate::error::{Result, filled};
+use crate::error::{Result, filled, grow_map};
 use crate::points::Sparse;
 
 /// A sparse column is held in full once one row in this many has it, which at most doubles its memory.
@@ -29,6 +29,7 @@ impl InvertedIndex {
         // Each range first counts its column's entries, and then grows again as they are placed.
         let mut columns = HashMap::default();
         for &column in rows.iter().flat_map(|&row| sparse.row(row).0) {
+            grow_map(&mut columns, 1)?;
             if let Column::Entries(range) = columns.entry(column).or_insert(Column::Entries(0..0)) {
                 range.end += 1;
             }

@@ -109,11 +109,13 @@ impl<'a> Solver<'a> {
             let old = std::mem::replace(variable, Variable { coefficient, ..*variable });
             self.active.set_freedom(position, variable.can_rise(), variable.can_fall());
             let capped = variable.capped() - old.capped();
-            if capped != 0.0 {
-                self.cap_changes.push(variable.row, capped);
-            }
             Change { kernel_row: cache.row(position), coefficient: coefficient - old.coefficient, capped }
         });
+        for (position, change) in
+            [riser, faller].into_iter().zip(&changes).filter(|(_, change)| change.capped != 0.0)
+        {
+            self.cap_changes.push(self.variables[position].row, change.capped)?;
+        }
         self.extremes = self.active.update(self.team, Some(changes))?;
         for position in [riser, faller].into_iter().filter(|&position| !self.variables[position].is_free()) {
             cache.spend(position);
@@ -161,7 +163,7 @@ impl<'a> Solver<'a> {
         active
             .iter()
             .filter(|variable| variable.is_free())
-            .for_each(|free_one| free.push(free_one.row, free_one.coefficient));
+            .try_for_each(|free_one| free.push(free_one.row, free_one.coefficient))?;
         catch_up(self.team, self.kernel, idle, &self.cap_changes, &free)?;
         self.activate(self.variables.len())
     }

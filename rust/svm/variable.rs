@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use super::kernel::Kernel;
 use super::panel::{Panel, Queries};
 use super::{TILE, Tile, at, set, tiles};
-use crate::error::Result;
+use crate::error::{Result, grow};
 use crate::parallel::Team;
 use crate::simd::Aligned;
 
@@ -68,9 +68,11 @@ pub struct Terms {
 }
 
 impl Terms {
-    pub fn push(&mut self, row: u32, weight: f64) {
+    pub fn push(&mut self, row: u32, weight: f64) -> Result<()> {
+        grow(&mut self.rows, 1).and(grow(&mut self.weights, 1))?;
         self.rows.push(row);
         self.weights.push(weight);
+        Ok(())
     }
 
     /// Adds the terms from `first` on to the sum of each of the panel's rows, one after another.

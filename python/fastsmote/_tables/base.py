@@ -107,7 +107,10 @@ class Table(ABC):
         return gather(self.blocks(columns), rows, self.workers)
 
     def matrix(self, rows: Positions | None = None, columns: Columns = None) -> Matrix:
-        """Numeric rows for searching, sparse if the table is. Not to be written to."""
+        """Numeric rows for searching, sparse if the table is. Not to be written to.
+
+        Huge integers are shifted, so rows from two calls cannot be compared: see `paired_matrices`.
+        """
         return as_matrix(self.blocks(columns), rows, self.workers)
 
     def dense_matrix(self, rows: Positions | None = None, columns: Columns = None) -> Array:
