@@ -1,8 +1,13 @@
 //! A row with its squared distance from a query, known exactly or within a range. The tie rule lives here.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::Simd;
 
 use crate::points::Points;
+
+/// Up to this k a pile stays sorted. Beyond it, appending and halving when full is cheaper.
+const SORTED_UP_TO: usize = 24;
 
 /// Ordered by the distance and then the row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,11 +31,40 @@ impl Candidate {
         f64::from_bits(self.bits)
     }
 
+    /// The same as `<`, without a branch.
+    #[inline(always)]
+    pub fn precedes(self, other: Self) -> bool {
+        self.bits < other.bits + u64::from(self.row < other.row)
+    }
+
     /// The order as one integer, which sorts without branches.
     #[inline(always)]
     pub fn key(self) -> u128 {
         u128::from(self.bits) << 64 | u128::from(self.row)
     }
+}
+
+/// Adds a candidate that can be among the best `k`, and returns the k-th best if that has become known.
+#[inline(always)]
+pub fn pile_up(pile: &mut Vec<Candidate>, candidate: Candidate, k: usize) -> Option<Candidate> {
+    if k > SORTED_UP_TO {
+        pile.push(candidate);
+        return (pile.len() == 2 * k).then(|| keep_best(pile, k));
+    }
+    // Where a candidate lands is unpredictable, so carry the larger one along without branching.
+    let mut carried = candidate;
+    for kept in &mut *pile {
+        let swap = carried.precedes(*kept);
+        let choose = |a: Candidate, b: Candidate| Candidate {
+            bits: select_unpredictable(swap, a.bits, b.bits),
+            row: select_unpredictable(swap, a.row, b.row),
+        };
+        (*kept, carried) = (choose(carried, *kept), choose(*kept, carried));
+    }
+    if pile.len() < k {
+        pile.push(carried);
+    }
+    pile.get(k - 1).copied()
 }
 
 /// Leaves the best `k` of at least as many, and returns the worst of them.

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch, prelude::*};
+use fearless_simd::{Simd, dispatch};
 
 use super::Settings;
-use super::candidate::{Estimate, score};
+use super::candidate::{Candidate, score};
 use super::layout::Shape;
 use super::metric::{self, Column, LANES};
 use super::shortlist::Shortlists;
+use super::sieve::Sieve;
 use super::tree::{Patch, Visit};
+use super::turns::best_first;
 use crate::error::Result;
 use crate::parallel::Team;
 use crate::points::Dense;
@@ -24,21 +26,16 @@ pub struct Exact {
     columns: Vec<Column>,
 }
 
-/// Each query's distances to the current leaf, and the keys that order them.
-pub struct Measured {
-    distances: [Column; LANES],
-    keys: [Aligned<[i32; LANES]>; LANES],
-}
-
 impl Patch for Exact {
-    type Scratch = Measured;
+    /// Each query's distances to the current leaf, and their scores.
+    type Scratch = ([Column; LANES], Sieve<LANES>);
 
     fn pack(_: &Team, points: Dense, rows: &[u32], settings: Settings) -> Result<Self> {
         Ok(Self { columns: dispatch!(settings.level, simd => metric::panels(simd, points, rows))? })
     }
 
-    fn scratch(_: usize, _: usize) -> Result<Measured> {
-        Ok(Measured { distances: [Aligned([0.0; LANES]); LANES], keys: [Aligned([0; LANES]); LANES] })
+    fn scratch(_: usize, _: usize) -> Result<Self::Scratch> {
+        Ok(([Aligned([0.0; LANES]); LANES], Sieve::new(LANES, 1)?))
     }
 
     #[inline(always)]
@@ -47,53 +44,36 @@ impl Patch for Exact {
         simd: S,
         visit: Visit,
         leaf: Range<usize>,
-        measured: &mut Measured,
+        (stored, sieve): &mut Self::Scratch,
         lists: &mut Shortlists,
     ) {
-        let Visit { block, metric, rows, active } = visit;
+        let Visit { block, metric, rows, active, .. } = visit;
         let columns = &self.columns[leaf.start / LANES * block.width..][..block.width];
         let mut passing = 0;
         for slot in set_bits(active) {
             let distances = metric.to_row(simd, columns, block.row(slot));
-            metric::store(distances, &mut measured.distances[slot % LANES]);
+            metric::store(distances, &mut stored[slot % LANES]);
             passing |=
                 u64::from(metric::at_most(distances, metric::splat(simd, lists.bounds[slot])) != 0) << slot;
         }
-        measured.offer(simd, passing, &rows[leaf], lists);
-    }
-}
-
-impl Measured {
-    /// Offers the `waiting` queries their rows, nearest first, until their bounds rule out the rest. For so few
-    /// rows that is quicker than the `sieve`. Queries take turns, so that their steps overlap in the CPU.
-    #[inline(always)]
-    fn offer<S: Simd>(&mut self, simd: S, mut waiting: u64, rows: &[u32], lists: &mut Shortlists) {
-        // The low bits of a key name its lane, which makes keys distinct and only rounds scores up.
-        const LANE_BITS: i32 = LANES as i32 - 1;
-        let mut best = [0; LANES];
-        for slot in set_bits(waiting).map(|slot| slot % LANES) {
-            let distances = *self.distances[slot];
-            for (lane, key) in self.keys[slot].iter_mut().enumerate() {
-                *key = (score(distances[lane]) | LANE_BITS) - lane as i32;
+        for slot in set_bits(passing) {
+            let distances = *stored[slot % LANES];
+            for (out, distance) in sieve.next_line(slot).iter_mut().zip(distances) {
+                *out = score(distance);
             }
-            best[slot] = self.keys[slot].iter().copied().fold(i32::MIN, i32::max);
         }
-        while waiting != 0 {
-            for slot in set_bits(waiting).map(|slot| slot % LANES) {
-                let key = best[slot];
-                // Less this key, the keys below it wrap around to the top, with the next best highest.
-                let mut gaps = S::u32s::splat(simd, 0);
-                for keys in self.keys[slot].chunks_exact(S::i32s::LEN) {
-                    gaps = gaps.max((S::i32s::from_slice(simd, keys) - key).bitcast::<S::u32s>());
-                }
-                best[slot] = key.wrapping_add(gaps.reduce_max() as i32);
-                let lane = (LANE_BITS - (key & LANE_BITS)) as usize;
+        let rows = &rows[leaf];
+        best_first(
+            simd,
+            sieve,
+            passing,
+            #[inline(always)]
+            |slot, lane| {
                 if let Some(&row) = rows.get(lane) {
-                    lists.admit(simd, slot, Estimate::exact(self.distances[slot][lane], row));
+                    lists.take(slot, Candidate::new(stored[slot % LANES][lane % LANES], row));
                 }
-                let bar = score(lists.tighten(simd, slot));
-                waiting ^= (u64::from(best[slot] >= key) | u64::from((best[slot] | LANE_BITS) < bar)) << slot;
-            }
-        }
+                score(lists.bounds[slot])
+            },
+        );
     }
 }

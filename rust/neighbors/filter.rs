@@ -1,21 +1,22 @@
 //! Leaves scanned with 16-bit dot products, which give each distance a narrow range.
 //!
 //! Each patch has a `grid` of its own. A query's bound becomes a bar there, which the integer score of every
-//! true neighbour reaches. Lines of scores that have such a row are held back and sifted together, so that a
-//! query meets the best rows of the whole patch first.
+//! true neighbour reaches. Lines of scores that have such a row go to the `sieve`, or for an eager search
+//! straight to `turns`.
 
 use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch, i32x16, prelude::*};
 
 use super::Settings;
-use super::candidate::Estimate;
+use super::candidate::{Candidate, Estimate};
 use super::grid::{Grid, Placement};
 use super::layout::Shape;
 use super::metric::Metric;
 use super::shortlist::{SLOTS, Shortlists};
 use super::sieve::{ABSENT, Sieve};
 use super::tree::{PATCH_ROWS, Patch, Visit};
+use super::turns::best_first;
 use crate::error::{Result, filled};
 use crate::parallel::Team;
 use crate::points::Dense;
@@ -37,12 +38,12 @@ const CELLS_A_TURN: usize = 1 << 16;
 /// One `i32` for each row of a panel.
 type Line = Aligned<[i32; PANEL]>;
 
-/// Wider rows prune less and pay more for each box, so their leaves are larger.
-pub fn shape(width: usize) -> Shape {
-    let panels = match width {
-        0..=6 => 1,
-        7..=20 => 4,
-        _ => 8,
+/// Where boxes prune well, small leaves skip the most rows. Elsewhere their boxes cost more than they save.
+pub fn shape(width: usize, prunes_well: bool) -> Shape {
+    let panels = match (prunes_well, width) {
+        (true, ..=63) => 1,
+        (true, _) | (false, ..=20) => 4,
+        (false, _) => 8,
     };
     Shape { leaf: panels * PANEL, unit: PANEL }
 }
@@ -92,7 +93,7 @@ impl Patch for Filter {
         let mut lines = filled(rows.len().div_ceil(PANEL) * panel_lines, Aligned([0; PANEL]))?;
         let turns = rows.chunks(turn).zip(on_grid.chunks(turn / PANEL));
         team.map(turns.zip(lines.chunks_mut(turn / PANEL * panel_lines)), |((rows, on_grid), lines)| {
-            let mut values = Floats::zeros(points.width.next_multiple_of(8))?;
+            let mut values = Floats::zeros(16 * points.width.next_multiple_of(8))?;
             let mut pairs = filled(16 * padded_pairs(points.width), 0)?;
             for ((rows, &on_grid), lines) in rows.chunks(PANEL).zip(on_grid).zip(lines.chunks_mut(panel_lines)) {
                 dispatch!(level, simd => pack_panel(simd, &grid, points, (rows, on_grid), (&mut values, &mut pairs), lines));
@@ -158,11 +159,15 @@ impl Patch for Filter {
                     score::<S, 2>(simd, lines, queries, group)
                 };
             }
-            for slot in set_bits(passing) {
-                queries.sieve.hold(simd, slot, panel);
-            }
-
             let (present, on_grid) = (low_bits(rows.len()), self.on_grid[panel]);
+            if lists.is_eager {
+                self.measure_best_first(simd, visit, (rows, on_grid), passing, queries, lists);
+            } else {
+                for slot in set_bits(passing) {
+                    queries.sieve.hold(simd, slot, panel);
+                }
+            }
+            // Whatever is off the grid, row or query, is always measured.
             for slot in set_bits(if on_grid == present { visit.active & !scored } else { visit.active }) {
                 for lane in set_bits(if scored >> slot & 1 == 1 { present & !on_grid } else { present }) {
                     lists.offer(simd, &mut [(slot, Estimate::unknown(rows[lane]))]);
@@ -199,6 +204,35 @@ impl Patch for Filter {
     }
 }
 
+impl Filter {
+    /// Measures a panel's rows for the queries that are `passing`, which have just scored it.
+    #[inline(always)]
+    fn measure_best_first<S: Simd>(
+        &self,
+        simd: S,
+        visit: Visit,
+        (rows, on_grid): (&[u32], u64),
+        passing: u64,
+        queries: &mut Gridded,
+        lists: &mut Shortlists,
+    ) {
+        let Gridded { sieve, placements, .. } = queries;
+        best_first(
+            simd,
+            sieve,
+            passing,
+            #[inline(always)]
+            |slot, lane| {
+                if on_grid >> lane & 1 == 1 {
+                    let distance = visit.points.distance_to(simd, rows[lane], visit.block.original(slot));
+                    lists.take(slot, Candidate::new(distance, rows[lane]));
+                }
+                self.grid.bar(placements[slot], lists.bounds[slot])
+            },
+        );
+    }
+}
+
 /// Fills a panel's `lines`. Lanes without a row on the grid are zero, and score as low as can be.
 #[inline(always)]
 fn pack_panel<S: Simd>(
@@ -213,9 +247,13 @@ fn pack_panel<S: Simd>(
     lines[0].fill(ABSENT);
     // Sixteen rows at a time, so that each cache line is written once.
     for (part, rows) in rows.chunks(16).enumerate() {
-        for (at, pairs) in pairs.chunks_exact_mut(stride).enumerate() {
+        for (&row, values) in rows.iter().zip(values.chunks_exact_mut(2 * stride)) {
+            points.read(row, values);
+        }
+        for (at, (values, pairs)) in
+            values.chunks_exact(2 * stride).zip(pairs.chunks_exact_mut(stride)).enumerate()
+        {
             if on_grid >> (16 * part + at) & 1 == 1 {
-                points.read(rows[at], values);
                 lines[0][16 * part + at] = grid.store(simd, values, pairs);
             } else {
                 pairs.fill(0);

@@ -17,6 +17,9 @@ use crate::points::{Dense, Points};
 const NARROW_WIDTH: usize = 6;
 /// Against so few rows, sorting the queries costs more than the pruning that it buys.
 const ROWS_WORTH_SORTED_QUERIES: usize = 1024;
+/// Sifting pays once a query meets more rows than this, or its k times a measurement's cost, in columns, is higher.
+const FEW_ROWS: usize = 256;
+const EAGER_COST: usize = 500;
 /// Smaller blocks would leave too much of the filter's tile idle.
 const LEAST_BLOCK: usize = 8;
 
@@ -34,6 +37,7 @@ pub struct Index<'a> {
     pub(super) bundles: Option<Bundles>,
     len: usize,
     is_sorted: bool,
+    prunes_well: bool,
     /// Positions of the references in the tree's order, if it is sorted and holds them all.
     own_order: Option<Vec<u32>>,
 }
@@ -47,7 +51,7 @@ impl<'a> Index<'a> {
 
     /// An index of the same `references` through bundles, if the visitors are far enough away for that to pay.
     pub fn bundled(&self, team: &Team, references: Subset, demand: Demand) -> Result<Option<Self>> {
-        let (Method::Filtered(_), Some(order)) = (&self.method, &self.own_order) else { return Ok(None) };
+        let Some(order) = self.own_order.as_ref().filter(|_| !self.prunes_well) else { return Ok(None) };
         let bundles = Bundles::find(team, references, order, demand.visitors, self.settings.level)?;
         bundles.map(|bundles| Self::of_leaders(team, references, bundles, demand, self.settings)).transpose()
     }
@@ -60,6 +64,7 @@ impl<'a> Index<'a> {
         settings: Settings<'a>,
     ) -> Result<Self> {
         let index = Self::of_rows(team, references, &bundles.leaders, demand, settings)?;
+        assert!(matches!(index.method, Method::Filtered(_)), "only the filter's offers reach the members");
         Ok(Self { bundles: Some(bundles), own_order: None, ..index })
     }
 
@@ -75,6 +80,7 @@ impl<'a> Index<'a> {
             settings,
             len: rows.len(),
             is_sorted: false,
+            prunes_well: false,
             own_order: None,
             bundles: None,
         };
@@ -96,22 +102,24 @@ impl<'a> Index<'a> {
         {
             space.projected = projection.apply_to_all(team, points, rows, settings.level)?;
         }
-        let (shape, is_worth_sorting) = match leaves {
-            Leaves::Exact => (exact::SHAPE, demand.queries >= exact::QUERIES_WORTH_SORTING),
-            Leaves::Filtered => (
-                filter::shape(space.placed().0.width),
-                demand.queries >= filter::QUERIES_WORTH_SORTING && rows.len() > tree::PATCH_ROWS,
-            ),
+        let is_worth_sorting = match leaves {
+            Leaves::Exact => demand.queries >= exact::QUERIES_WORTH_SORTING,
+            Leaves::Filtered => {
+                demand.queries >= filter::QUERIES_WORTH_SORTING && rows.len() > tree::PATCH_ROWS
+            }
         };
         let is_sorted = can_prune && settings.sorted.unwrap_or(is_worth_sorting);
         let (placed, numbers) = space.placed();
+        let prunes_well = leaves == Leaves::Exact || (is_sorted && layout::prunes_well(placed, numbers));
+        let shape =
+            if leaves == Leaves::Exact { exact::SHAPE } else { filter::shape(placed.width, prunes_well) };
         let layout = layout::arrange(team, is_sorted.then_some((placed, settings.metric)), numbers, shape)?;
         let method = match leaves {
             Leaves::Exact => Method::Exact(Tree::build(team, space, &layout, settings)?),
             Leaves::Filtered => Method::Filtered(Tree::build(team, space, &layout, settings)?),
         };
         let own_order = (is_sorted && rows.len() == references.rows.len()).then_some(layout.order);
-        Ok(Self { is_sorted, own_order, ..index(method) })
+        Ok(Self { is_sorted, prunes_well, own_order, ..index(method) })
     }
 
     /// The positions of `queries` in an order that keeps each block close together. If they `are_own`, they
@@ -151,6 +159,20 @@ impl<'a> Index<'a> {
             team.advance(turn.len());
             Ok(())
         })
+    }
+
+    /// Whether rows are best measured one by one, best first, instead of sifted.
+    pub(super) fn is_eager(&self, request: &Request) -> bool {
+        match self.method {
+            Method::Exact(_) => true,
+            Method::Filtered(_) => {
+                let meets_few_rows = self.prunes_well || self.len <= FEW_ROWS;
+                let is_cheap = request.k * (request.points.width() + 16) <= EAGER_COST;
+                let is_plain = self.bundles.is_none() && matches!(self.settings.metric, Metric::Euclidean);
+                is_plain && self.settings.eager.unwrap_or(meets_few_rows && is_cheap)
+            }
+            Method::Sparse(_) => false,
+        }
     }
 
     fn block_size(&self) -> usize {

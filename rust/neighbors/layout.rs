@@ -9,6 +9,8 @@ use crate::points::{Dense, with_row};
 
 /// Enough rows to find a wide column. More made no tree faster to search.
 const MOST_SAMPLED: usize = 64;
+/// On noise, leaves of 64 and of 256 rows tie between 7 and 8 columns.
+const MOST_TELLING_COLUMNS: f64 = 7.5;
 /// Below this many rows, a subtree is too quick to hand to another thread.
 const PARALLEL_ROWS: usize = 2048;
 
@@ -61,6 +63,39 @@ pub fn arrange(team: &Team, space: Option<(Dense, Metric)>, rows: &[u32], shape:
     let mut nodes = Vec::new();
     Splitter { team, space, rows, shape }.split(&mut keys, 0, &mut nodes, &mut Vec::new())?;
     Ok(Layout { is_sorted: space.is_some(), order: collected(keys.iter().map(|&key| key as u32))?, nodes })
+}
+
+/// Each column's mean absolute deviation in `sample`, which one outlier sways less than a range or a variance.
+fn spreads<'a>(
+    points: Dense,
+    sample: impl ExactSizeIterator<Item = u32> + Clone,
+    scratch: &'a mut Vec<f64>,
+) -> &'a mut [f64] {
+    scratch.clear();
+    scratch.resize(2 * points.width, 0.0);
+    let (means, spreads) = scratch.split_at_mut(points.width);
+    let share = 1.0 / sample.len() as f64;
+    for row in sample.clone() {
+        with_row!(points, row, values => for (mean, &value) in means.iter_mut().zip(values) {
+            *mean += f64::from(value) * share;
+        });
+    }
+    for row in sample {
+        with_row!(points, row, values => for ((spread, mean), &value) in spreads.iter_mut().zip(&*means).zip(values) {
+            *spread += (f64::from(value) - mean).abs() * share;
+        });
+    }
+    spreads
+}
+
+/// Whether so few columns matter that boxes will rule out most rows, as in a table that was never scaled.
+pub fn prunes_well(points: Dense, rows: &[u32]) -> bool {
+    let (count, mut scratch) = (rows.len().min(MOST_SAMPLED), Vec::new());
+    let spreads = spreads(points, (0..count).map(|at| rows[at * rows.len() / count]), &mut scratch);
+    let widest = spreads.iter().copied().fold(0.0, f64::max);
+    // A column with a third of the widest spread is soon split as often.
+    let telling = spreads.iter().map(|spread| (spread / widest * 3.0).min(1.0)).sum::<f64>();
+    telling <= MOST_TELLING_COLUMNS
 }
 
 struct Splitter<'a> {
@@ -121,25 +156,10 @@ impl Splitter<'_> {
         self.rows[key as u32 as usize]
     }
 
-    /// The column with the largest mean absolute deviation in a sample, which one outlier sways less
-    /// than a range or a variance.
     fn widest_column(&self, points: Dense, metric: Metric, keys: &[u64], scratch: &mut Vec<f64>) -> usize {
         let count = (keys.len() / 4).clamp(1, MOST_SAMPLED);
-        let sample = || keys.iter().step_by(keys.len() / count).take(count).map(|&key| self.row(key));
-        scratch.clear();
-        scratch.resize(2 * points.width, 0.0);
-        let (means, spreads) = scratch.split_at_mut(points.width);
-        let share = 1.0 / count as f64;
-        for row in sample() {
-            with_row!(points, row, values => for (mean, &value) in means.iter_mut().zip(values) {
-                *mean += f64::from(value) * share;
-            });
-        }
-        for row in sample() {
-            with_row!(points, row, values => for ((spread, mean), &value) in spreads.iter_mut().zip(&*means).zip(values) {
-                *spread += (f64::from(value) - mean).abs() * share;
-            });
-        }
+        let sample = keys.iter().step_by(keys.len() / count).take(count).map(|&key| self.row(key));
+        let spreads = spreads(points, sample, scratch);
         for (column, spread) in spreads.iter_mut().enumerate() {
             *spread = spread.min(metric.reach(column) / 2.0);
         }

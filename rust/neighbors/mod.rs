@@ -10,8 +10,8 @@
 //!   and tight `bundles` of rows can be searched through their leaders;
 //! - `sparse` rows: an inverted index.
 //!
-//! Surplus `copies` of a row are dropped first, and a `sieve` offers the best rows first. `tables` turns
-//! shortlists into arrays.
+//! Surplus `copies` of a row are dropped first, and `sieve` or `turns` offers the best rows first.
+//! `tables` turns shortlists into arrays.
 
 mod bundles;
 mod candidate;
@@ -32,6 +32,7 @@ pub mod tables;
 #[cfg(test)]
 pub mod tests;
 mod tree;
+mod turns;
 
 pub use candidate::Candidate;
 pub use index::Index;
@@ -85,12 +86,21 @@ pub struct Settings<'a> {
     leaves: Option<Leaves>,
     /// Whether the tree sorts its rows by place. `None` chooses from the number of queries.
     sorted: Option<bool>,
+    /// Whether the filter's survivors are measured one by one. `None` chooses from the search.
+    eager: Option<bool>,
     project: FindProjection,
 }
 
 impl<'a> Settings<'a> {
     pub fn new(metric: Metric<'a>) -> Self {
-        Self { metric, level: Level::new(), leaves: None, sorted: None, project: Projection::find }
+        Self {
+            metric,
+            level: Level::new(),
+            leaves: None,
+            sorted: None,
+            eager: None,
+            project: Projection::find,
+        }
     }
 }
 

@@ -1,13 +1,13 @@
 //! The best rows so far for a block of queries.
 //!
 //! A method need only know a range for each distance. The k-th lowest ceiling bounds the search, and a row is
-//! measured only when its range leaves the answer in doubt. For a large k nearly all the filter's ranges
-//! overlap, so there every row is measured at once and piled up, and the pile is halved when it is full.
+//! measured only when its range leaves the answer in doubt. That is a `ladder`'s work. Where measuring is
+//! cheap, or k is so large that the filter's ranges all overlap, every row is measured at once and piled up.
 
 use fearless_simd::Simd;
 
 use super::bundles::Bundles;
-use super::candidate::{Candidate, Estimate, Ruler, keep_best};
+use super::candidate::{Candidate, Estimate, Ruler, keep_best, pile_up};
 use super::ladder::{self, Ladder};
 use super::{Index, Metric, Request};
 use crate::error::{Result, reserved};
@@ -70,6 +70,8 @@ pub struct Shortlists<'a> {
     lists: Vec<List>,
     k: usize,
     takes_ranges: bool,
+    /// The method should measure rows itself, best first, for `take`.
+    pub is_eager: bool,
     are_members: bool,
     pub goal: Goal,
     pub ruler: Ruler<'a>,
@@ -90,7 +92,8 @@ pub fn affordable_lists(k: usize) -> usize {
 impl<'a> Shortlists<'a> {
     pub fn new(slots: usize, index: &'a Index, request: &Request<'a>) -> Result<Self> {
         let k = request.k;
-        let takes_ranges = k <= ladder::MOST_K || matches!(request.points, Points::Sparse(_));
+        let is_eager = index.is_eager(request);
+        let takes_ranges = !is_eager && (k <= ladder::MOST_K || matches!(request.points, Points::Sparse(_)));
         let mut lists = reserved(slots)?;
         for _ in 0..slots {
             let kept =
@@ -101,6 +104,7 @@ impl<'a> Shortlists<'a> {
             lists,
             k,
             takes_ranges,
+            is_eager,
             are_members: request.queries.are_members,
             goal: request.goal,
             ruler: Ruler {
@@ -177,9 +181,9 @@ impl<'a> Shortlists<'a> {
         }
     }
 
-    /// Keeps a row if it precedes the limit. Its distance is exact, or else its range does not contain the limit.
+    /// Keeps a row if it precedes the limit. A range must not contain the request's limit.
     #[inline(always)]
-    pub fn admit<S: Simd>(&mut self, simd: S, slot: usize, entry: Estimate) {
+    fn admit<S: Simd>(&mut self, simd: S, slot: usize, entry: Estimate) {
         let list = &mut self.lists[slot];
         if entry.row == list.excluded || entry.at_best() >= list.limit {
             return;
@@ -191,16 +195,32 @@ impl<'a> Shortlists<'a> {
                     self.make_room(simd, slot);
                 }
             }
-            Kept::Pile(pile) => {
-                pile.push(entry.at_best());
-                if pile.len() == 2 * self.k {
-                    list.limit = keep_best(pile, self.k);
-                }
-            }
+            Kept::Pile(_) => self.take(slot, entry.at_best()),
         }
     }
 
-    /// Drops a ladder's entries beyond its bound. If that leaves too many, as when they tie, measuring settles it.
+    /// Keeps a measured row in a pile, if it precedes the limit, and tightens the bound.
+    #[inline(always)]
+    pub fn take(&mut self, slot: usize, candidate: Candidate) {
+        let List { kept: Kept::Pile(pile), limit, excluded, pad } = &mut self.lists[slot] else {
+            unreachable!("only piles are eager")
+        };
+        if !candidate.precedes(*limit) || candidate.row == *excluded {
+            return;
+        }
+        if self.goal == Goal::Any {
+            pile.push(candidate);
+            if pile.len() == self.k {
+                (*limit, self.bounds[slot]) = (Candidate::new(0.0, 0), CLOSED);
+            }
+        } else if let Some(kth) = pile_up(pile, candidate, self.k) {
+            *limit = kth;
+            let pad = *pad;
+            self.bounds[slot] = self.for_method(kth.distance()) + pad;
+        }
+    }
+
+    /// Drops a ladder's entries beyond its bound. If too many tie for that, measuring settles it.
     #[cold]
     #[inline(never)]
     fn make_room<S: Simd>(&mut self, simd: S, slot: usize) {

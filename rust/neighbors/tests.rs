@@ -209,24 +209,29 @@ fn assert_every_method_is_exact(references: &Sample, queries: Option<&Sample>, k
             found(Search { references, queries: Queries { subset, are_members }, k, settings }, threads)
         };
         assert!(search(references.sparse(), queries.sparse(), automatic) == expected, "sparse, {level:?}");
-        let usable = [Leaves::Filtered, Leaves::Exact]
-            .into_iter()
-            .take(1 + usize::from(references.width <= SEQUENTIAL_WIDTH));
-        let forced = Settings { leaves: Some(Leaves::Filtered), project: skewed_axes, ..automatic };
-        assert!(search(references.dense(), queries.dense(), forced) == expected, "projected, {level:?}");
+        let filtered = Settings { leaves: Some(Leaves::Filtered), ..automatic };
         let radius = expected[expected.len() - 1].distance().min(f64::MAX);
         let bundled = through_bundles(
             references,
             Queries { subset: queries.dense(), are_members },
             k,
             radius,
-            Settings { leaves: Some(Leaves::Filtered), ..automatic },
+            filtered,
         );
         assert!(bundled == expected, "bundled, {level:?}");
-        for (leaves, sorted) in usable.flat_map(|leaves| [(leaves, true), (leaves, false)]) {
-            let settings = Settings { leaves: Some(leaves), sorted: Some(sorted), ..automatic };
-            let answer = search(references.dense(), queries.dense(), settings);
-            assert!(answer == expected, "{leaves:?}, sorted: {sorted}, {level:?}");
+        for (sorted, eager) in [(true, true), (true, false), (false, true), (false, false)] {
+            let settings = Settings { sorted: Some(sorted), eager: Some(eager), ..filtered };
+            let other = if sorted {
+                Settings { project: skewed_axes, ..settings }
+            } else if references.width <= SEQUENTIAL_WIDTH {
+                Settings { leaves: Some(Leaves::Exact), sorted: Some(eager), ..settings }
+            } else {
+                automatic
+            };
+            for (at, settings) in [settings, other].into_iter().enumerate() {
+                let answer = search(references.dense(), queries.dense(), settings);
+                assert!(answer == expected, "way {at}, sorted: {sorted}, eager: {eager}, {level:?}");
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{Simd, dispatch, prelude::*};
 
 use super::layout::{Layout, Node};
 use super::metric::{self, Column, LANES, Metric};
@@ -11,7 +11,7 @@ use super::shortlist::{Goal, SLOTS, Shortlists};
 use super::{Searcher, Settings};
 use crate::error::{Result, collected, filled};
 use crate::parallel::Team;
-use crate::points::{Dense, Points, Values, with_row};
+use crate::points::{Dense, Points, Values};
 use crate::simd::{Aligned, Floats, Level};
 
 /// The most rows packed together. It spreads the filter's set-up over enough pairs, and bounds the rows
@@ -53,6 +53,7 @@ pub trait Patch: Sized + Send + Sync {
 #[derive(Clone, Copy)]
 pub struct Visit<'a> {
     pub block: &'a Block,
+    pub points: Dense<'a>,
     pub metric: Metric<'a>,
     pub rows: &'a [u32],
     /// The queries that the latest box could not rule out.
@@ -76,6 +77,16 @@ impl Block {
     pub fn row(&self, slot: usize) -> &[f64] {
         let stride = self.width.next_multiple_of(8);
         &self.rows[slot * stride..][..stride]
+    }
+
+    /// The query as it was given, perhaps with more after it.
+    #[inline(always)]
+    pub fn original(&self, slot: usize) -> &[f64] {
+        if self.is_projected {
+            &self.unprojected[slot * (self.unprojected.len() / SLOTS)..]
+        } else {
+            self.row(slot)
+        }
     }
 
     /// The columns of the first or the second 32 queries.
@@ -174,9 +185,10 @@ impl<'a, P: Patch> Tree<'a, P> {
             (rest, at) = (later, at + count);
         }
         let patches = team.map(subtrees.into_iter(), |(nodes, boxes)| {
+            let mut panel = filled(width, Aligned([0.0; LANES]))?;
             for (at, node) in nodes.iter().enumerate().rev().filter(|_| layout.is_sorted) {
                 if node.right == 0 {
-                    dispatch!(settings.level, _ => measure(points, &rows[node.span()], &mut boxes[at * width..][..width]));
+                    dispatch!(settings.level, simd => measure(simd, points, &rows[node.span()], &mut panel, &mut boxes[at * width..][..width]));
                 } else {
                     enclose_children(node, &mut boxes[at * width..], width);
                 }
@@ -201,15 +213,17 @@ impl<'a, P: Patch> Tree<'a, P> {
     }
 }
 
-/// Sets `ranges` to the box around `rows`.
+/// Sets `ranges` to the box around `rows`. `panel` is scratch.
 #[inline(always)]
-fn measure(points: Dense, rows: &[u32], ranges: &mut [[f64; 2]]) {
+fn measure<S: Simd>(simd: S, points: Dense, rows: &[u32], panel: &mut [Column], ranges: &mut [[f64; 2]]) {
     ranges.fill([f64::INFINITY, f64::NEG_INFINITY]);
-    for &row in rows {
-        with_row!(points, row, values => for ([low, high], &value) in ranges.iter_mut().zip(values) {
-            let value = f64::from(value);
-            (*low, *high) = (if value < *low { value } else { *low }, if value > *high { value } else { *high });
-        });
+    for rows in rows.chunks(LANES) {
+        metric::transpose(simd, points, rows, panel);
+        for ([low, high], column) in ranges.iter_mut().zip(&*panel) {
+            let [a, b, c, d] = metric::load(simd, column);
+            (*low, *high) =
+                (low.min(a.min(b).min(c.min(d)).reduce_min()), high.max(a.max(b).max(c.max(d)).reduce_max()));
+        }
     }
 }
 
@@ -255,7 +269,8 @@ impl<'a, P: Patch> Walk<'a, P> {
         let Self { tree, block, scratch, pending } = self;
         block.load(simd, queries, tree.projection.as_ref(), lists);
         let (box_width, ends_early) = (block.half(0).len(), matches!(lists.goal, Goal::Any | Goal::Nearby));
-        let mut visit = Visit { block, metric: tree.metric, rows: &[], active: 0 };
+        let Points::Dense(points) = lists.ruler.references else { unreachable!("a tree holds dense rows") };
+        let mut visit = Visit { block, points, metric: tree.metric, rows: &[], active: 0 };
         // The patch, its first row, and how many pending nodes lie outside it.
         let (mut patch, mut patch_start, mut outside) = (&tree.patches[0], 0, 0);
         pending.clear();

@@ -1,0 +1,48 @@
+//! Hands a block's queries the rows of one line of scores, best first, until their bars rule out the rest.
+//!
+//! That offers the fewest rows, which beats the `sieve` when k is small and rows are cheap to measure. Queries take
+//! turns, because each step depends on the same query's last: turns let the CPU overlap them.
+
+use fearless_simd::{Simd, prelude::*};
+
+use super::shortlist::SLOTS;
+use super::sieve::Sieve;
+use crate::simd::set_bits;
+
+/// Calls `take(slot, lane)`, which returns the query's new bar, for the next lines of the `waiting` queries.
+#[inline(always)]
+pub fn best_first<S: Simd, const LANES: usize>(
+    simd: S,
+    sieve: &mut Sieve<LANES>,
+    mut waiting: u64,
+    mut take: impl FnMut(usize, usize) -> i32,
+) {
+    // The low bits of a key name its lane, which makes keys distinct and only rounds scores up.
+    let (lane_bits, mut best) = (LANES as i32 - 1, [0; SLOTS]);
+    for slot in set_bits(waiting).map(|slot| slot % SLOTS) {
+        let mut highest = S::i32s::splat(simd, i32::MIN);
+        for (first, scores) in
+            (0..).step_by(S::i32s::LEN).zip(sieve.next_line(slot).chunks_exact_mut(S::i32s::LEN))
+        {
+            let keys = (S::i32s::from_slice(simd, scores) | lane_bits)
+                - S::i32s::from_fn(simd, |lane| (first + lane) as i32);
+            keys.store_slice(scores);
+            highest = highest.max(keys);
+        }
+        best[slot] = highest.reduce_max();
+    }
+    while waiting != 0 {
+        for slot in set_bits(waiting).map(|slot| slot % SLOTS) {
+            let key = best[slot];
+            // Less this key, the keys below it wrap around to the top, with the next best highest.
+            let mut gaps = S::u32s::splat(simd, 0);
+            for keys in sieve.next_line(slot).chunks_exact(S::i32s::LEN) {
+                gaps = gaps.max((S::i32s::from_slice(simd, keys) - key).bitcast::<S::u32s>());
+            }
+            let next = key.wrapping_add(gaps.reduce_max() as i32);
+            let bar = take(slot, (lane_bits - (key & lane_bits)) as usize);
+            (best[slot], sieve.bars[slot]) = (next, bar);
+            waiting ^= (u64::from(next >= key) | u64::from((next | lane_bits) < bar)) << slot;
+        }
+    }
+}
