@@ -3,6 +3,7 @@
 import argparse
 import json
 import time
+from collections import Counter
 from pathlib import Path
 
 import imblearn.pipeline
@@ -115,6 +116,13 @@ def calls(label, case, X, y):
     return lambda: sampler.fit_resample(X, y), lambda: rival.fit_resample(*plain)
 
 
+def time_unless_refused(call):
+    try:
+        return best_time(call, 0.05, 15, least_runs=2)
+    except (ValueError, RuntimeError, TypeError, IndexError, AttributeError, np.linalg.LinAlgError):
+        return None
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="samplers or cases to keep")
@@ -124,17 +132,16 @@ def main():
     parser.add_argument("--seed", type=int, default=11)
     parser.add_argument("--json", type=Path, help="save every result here")
     args = parser.parse_args()
-    results, refused = [], 0
+    results, refused = [], []
     for case, X, y in (*generated(args.seed), *(real(args.data) if args.data else ())):
         for label in SAMPLERS:
             if (args.only and not {case, label} & set(args.only)) or not (pair := calls(label, case, X, y)):
                 continue
             # BLAS and OpenMP threads spin for a while after the previous pair.
             time.sleep(0.12)
-            try:
-                fast, slow = (best_time(call, 0.05, 15, least_runs=2) for call in pair)
-            except (ValueError, RuntimeError, TypeError, IndexError, AttributeError, np.linalg.LinAlgError):
-                refused += 1
+            fast, slow = map(time_unless_refused, pair)
+            if not (fast and slow):
+                refused.append("both" if fast == slow else "theirs" if fast else f"ours, {label} on {case}")
                 continue
             floor = 1 if label in LOW_FLOOR or X.shape[0] < 1000 else 3
             results.append({"sampler": label, "case": case, "ours": fast, "theirs": slow, "floor": floor})
@@ -146,9 +153,8 @@ def main():
     )
     if args.json:
         args.json.write_text(json.dumps(results))
-    print(
-        f"{len(table)} pairs, {(table.margin < 1).sum()} below their floor; {refused} more raised an error.\n"
-    )
+    print(f"{len(table)} pairs, {(table.margin < 1).sum()} below their floor.")
+    print(f"Not timed, because of an error in: {dict(Counter(refused))}\n")
     for row in table.head(40).itertuples():
         print(
             row.sampler,

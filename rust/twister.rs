@@ -127,7 +127,8 @@ impl Twister<'_> {
         )
     }
 
-    /// Moves past `randn(2 * pairs)` without its logarithms. A pair comes from the first point inside a circle.
+    /// Moves past `randn(2 * pairs)` without its logarithms. A pair comes from the first point inside a
+    /// circle.
     #[inline(always)]
     pub fn skip_normals(&mut self, team: &Team, mut pairs: usize) -> Result<()> {
         self.feed_groups(

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from fastsmote._parts import Copies, Literals, Part
+from fastsmote._new_rows import Literals
+from fastsmote._parts import Copies, Part
 from fastsmote._sampler import Sampler, makes_plans
 from fastsmote._tables import Table, read_table
 from fastsmote._target import Target

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 from typing import Self, TypeAlias, final
 
-from fastsmote._parts import Gaussians
+from fastsmote._new_rows import Gaussians
 from fastsmote._points import Csr, Points
 from fastsmote._search import Metric
 from fastsmote._threads import Workers

@@ -115,7 +115,8 @@ impl KeptIndex {
     }
 }
 
-/// For each pick `i * k + rank`, writes `queries[i]` and its neighbour of that rank to the two rows of `pairs`.
+/// For each pick `i * k + rank`, writes `queries[i]` and its neighbour of that rank to the two rows of
+/// `pairs`.
 #[pyfunction]
 fn picked_pairs(
     py: Python,

@@ -162,7 +162,7 @@ fn displace(
     workers.run(py, nanos, |team| blocks::write(team, pairings, count, prepare))
 }
 
-/// `fastsmote._parts.Gaussians`.
+/// `fastsmote._new_rows.Gaussians`.
 #[derive(FromPyObject)]
 struct Laws<'py> {
     points: Matrix<'py>,

@@ -1,4 +1,5 @@
-//! Rows that lie much closer to each other than to any query, such as SMOTE's, are indexed by one leader each.
+//! Rows that lie much closer to each other than to any query, such as SMOTE's, are indexed by one leader
+//! each.
 //!
 //! Boxes cannot prune for a query that is far from everything in many dimensions. But a bundle's members are
 //! within a small radius of its leader, so the tree searches the leaders with bounds widened by that radius.

@@ -17,7 +17,8 @@ use crate::points::{Dense, Points};
 const NARROW_WIDTH: usize = 6;
 /// Against so few rows, sorting the queries costs more than the pruning that it buys.
 const ROWS_WORTH_SORTED_QUERIES: usize = 1024;
-/// Sifting pays once a query meets more rows than this, or its k times a measurement's cost, in columns, is higher.
+/// Sifting pays once a query meets more rows than this, or its k times a measurement's cost, in columns, is
+/// higher.
 const FEW_ROWS: usize = 256;
 const EAGER_COST: usize = 500;
 /// Smaller blocks would leave too much of the filter's tile idle.
@@ -49,7 +50,8 @@ impl<'a> Index<'a> {
         Self::of_rows(team, references, thinned.as_deref().unwrap_or(references.rows), demand, settings)
     }
 
-    /// An index of the same `references` through bundles, if the visitors are far enough away for that to pay.
+    /// An index of the same `references` through bundles, if the visitors are far enough away for that to
+    /// pay.
     pub fn bundled(&self, team: &Team, references: Subset, demand: Demand) -> Result<Option<Self>> {
         let Some(order) = self.own_order.as_ref().filter(|_| !self.prunes_well) else { return Ok(None) };
         let bundles = Bundles::find(team, references, order, demand.visitors, self.settings.level)?;

@@ -1,7 +1,7 @@
 //! One query's estimates, with those that have the lowest ceilings held in order in a few vectors.
 //!
-//! Inserting takes a shift, a minimum and a maximum for each vector, and no branch. Beyond [`MOST_K`] there are
-//! no rungs, and the bound falls only when the entries are pruned.
+//! Inserting takes a shift, a minimum and a maximum for each vector, and no branch. Beyond [`MOST_K`] there
+//! are no rungs, and the bound falls only when the entries are pruned.
 
 use fearless_simd::{Simd, prelude::*, u32x16};
 
@@ -131,7 +131,8 @@ impl Ladder {
         self.rungs.as_flattened()[..count].iter().map(|&rung| self.entries[rung as usize & LAST_PLACE])
     }
 
-    /// How many rungs include every entry that can be within `bound`, unless the ladder is too short for that.
+    /// How many rungs include every entry that can be within `bound`, unless the ladder is too short for
+    /// that.
     #[inline(always)]
     fn rungs_within<S: Simd>(&self, simd: S, bound: f64) -> Option<usize> {
         let (highest, mut count) = (rung((bound + self.widest) * (1.0 + 1e-9), LAST_PLACE), 0);
@@ -173,7 +174,8 @@ impl Ladder {
 
     /// Adds to `found` the best k within `bound`, as `measure` gives them. `sorted` is scratch.
     ///
-    /// With `only_order`, a range that overlaps no other stands in for the distance, and ranks its row the same.
+    /// With `only_order`, a range that overlaps no other stands in for the distance, and ranks its row the
+    /// same.
     #[inline(always)]
     pub fn read<S: Simd>(
         &self,

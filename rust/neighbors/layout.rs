@@ -65,7 +65,8 @@ pub fn arrange(team: &Team, space: Option<(Dense, Metric)>, rows: &[u32], shape:
     Ok(Layout { is_sorted: space.is_some(), order: collected(keys.iter().map(|&key| key as u32))?, nodes })
 }
 
-/// Each column's mean absolute deviation in `sample`, which one outlier sways less than a range or a variance.
+/// Each column's mean absolute deviation in `sample`, which one outlier sways less than a range or a
+/// variance.
 fn spreads<'a>(
     points: Dense,
     sample: impl ExactSizeIterator<Item = u32> + Clone,

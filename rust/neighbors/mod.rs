@@ -1,13 +1,13 @@
 //! Exact nearest neighbours, ordered by (squared distance, row).
 //!
-//! An [`Index`] answers queries a block at a time. Its method finds candidates and offers them to each query's
-//! `shortlist` with a proven range for their distances. The lists measure what the ranges leave in doubt, so no
-//! method can change an answer:
+//! An [`Index`] answers queries a block at a time. Its method finds candidates and offers them to each
+//! query's `shortlist` with a proven range for their distances. The lists measure what the ranges leave in
+//! doubt, so no method can change an answer:
 //!
 //! - narrow rows and categorical metrics: a kd-`tree` whose leaves are scanned `exact`ly;
-//! - wide rows: the same tree with a `filter` at the leaves, on a 16-bit `grid`. Where boxes stop pruning, it is
-//!   a tiled scan, so there is no cliff between the two. Rows with few real dimensions get a `projection` first,
-//!   and tight `bundles` of rows can be searched through their leaders;
+//! - wide rows: the same tree with a `filter` at the leaves, on a 16-bit `grid`. Where boxes stop pruning, it
+//!   is a tiled scan, so there is no cliff between the two. Rows with few real dimensions get a `projection`
+//!   first, and tight `bundles` of rows can be searched through their leaders;
 //! - `sparse` rows: an inverted index.
 //!
 //! Surplus `copies` of a row are dropped first, and `sieve` or `turns` offers the best rows first.

@@ -15,7 +15,8 @@ use crate::simd::{Floats, Level, add_scaled, combine};
 const MOST_AXES: usize = 128;
 /// With more of the columns left than this, projecting costs what it saves.
 const MOST_KEPT_SHARE: f64 = 0.72;
-/// A projection has every survivor measured. With fewer rows a neighbour than this, it must save twice as much.
+/// A projection has every survivor measured. With fewer rows a neighbour than this, it must save twice as
+/// much.
 const ROWS_A_NEIGHBOUR: usize = 1000;
 /// Rows that test the axes without having shaped them, and those of them that get a true neighbour.
 const HELD_OUT: usize = 40;

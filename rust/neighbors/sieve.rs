@@ -37,7 +37,8 @@ pub struct Sieve<const LANES: usize> {
     lines: Vec<Aligned<[i32; LANES]>>,
     stride: usize,
     used: [u8; SLOTS],
-    /// For each query, the best held score in each of 32 lanes. They are different rows, and stand for the rest.
+    /// For each query, the best held score in each of 32 lanes. They are different rows, and stand for the
+    /// rest.
     tops: Vec<Aligned<[[i32; 16]; 2]>>,
     waiting: u64,
     held: Vec<Held>,

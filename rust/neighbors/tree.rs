@@ -188,7 +188,8 @@ impl<'a, P: Patch> Tree<'a, P> {
             let mut panel = filled(width, Aligned([0.0; LANES]))?;
             for (at, node) in nodes.iter().enumerate().rev().filter(|_| layout.is_sorted) {
                 if node.right == 0 {
-                    dispatch!(settings.level, simd => measure(simd, points, &rows[node.span()], &mut panel, &mut boxes[at * width..][..width]));
+                    let ranges = &mut boxes[at * width..][..width];
+                    dispatch!(settings.level, simd => measure(simd, points, &rows[node.span()], &mut panel, ranges));
                 } else {
                     enclose_children(node, &mut boxes[at * width..], width);
                 }

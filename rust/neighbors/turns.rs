@@ -1,7 +1,7 @@
 //! Hands a block's queries the rows of one line of scores, best first, until their bars rule out the rest.
 //!
-//! That offers the fewest rows, which beats the `sieve` when k is small and rows are cheap to measure. Queries take
-//! turns, because each step depends on the same query's last: turns let the CPU overlap them.
+//! That offers the fewest rows, which beats the `sieve` when k is small and rows are cheap to measure.
+//! Queries take turns, because each step depends on the same query's last: turns let the CPU overlap them.
 
 use fearless_simd::{Simd, prelude::*};
 

@@ -16,8 +16,8 @@ use crate::simd::Aligned;
 /// Fresh memory costs page faults, and 1% to 15% of spent rows are wanted again. Up to this cost for each
 /// value, it is quicker to compute those again than to keep them all.
 const RECYCLING_NANOS: f64 = 3.0;
-/// A pass over wide rows waits on memory, so further kernel rows are nearly free, though up to half go unused.
-/// The best batch was 1 row at 30 columns, 4 to 8 at 64, and 12 to 24 from 384.
+/// A pass over wide rows waits on memory, so further kernel rows are nearly free, though up to half go
+/// unused. The best batch was 1 row at 30 columns, 4 to 8 at 64, and 12 to 24 from 384.
 const LEAST_COLUMNS_TO_GUESS: usize = 40;
 const COLUMNS_PER_ROW_LOADED: usize = 16;
 const MOST_ROWS_LOADED: usize = 16;

@@ -32,7 +32,8 @@ use crate::simd::Aligned;
 /// Rows that are handled together: four of the widest vectors, and one bit each in a `u32`.
 const TILE: usize = 32;
 
-/// Handing work to a thread that is already awake costs about half of this. 1 µs measured the same, 4 µs slower.
+/// Handing work to a thread that is already awake costs about half of this. 1 µs measured the same, 4 µs
+/// slower.
 const NANOS_PER_SHARE: f64 = 2_000.0;
 
 /// One number for each of `TILE` rows.

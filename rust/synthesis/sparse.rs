@@ -79,7 +79,8 @@ fn merge<T: Cell>(
     values: &mut [T],
 ) {
     let count = columns.len();
-    // `first` is `min` from the front and `max` from the back, and `beyond` is the column that it never picks.
+    // `first` is `min` from the front and `max` from the back, and `beyond` is the column that it never
+    // picks.
     let mut step = |out: usize, [i, j]: [usize; 2], first: fn(i32, i32) -> i32, beyond: i32| {
         let (a, b) = (left.get(i).map_or(beyond, |&a| a), right.get(j).map_or(beyond, |&b| b));
         let column = first(a, b);

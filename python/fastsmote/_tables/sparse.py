@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from fastsmote import _fastsmote
-from fastsmote._parts import Interpolations, Part, Synthetic, slices
+from fastsmote._new_rows import Interpolations
+from fastsmote._parts import Part, Synthetic, slices
 from fastsmote._points import as_csr, canonical_csr
 from fastsmote._tables.arrays import NumberTable, has_kernel
 from fastsmote._tables.base import Columns, Table, UnusableColumn

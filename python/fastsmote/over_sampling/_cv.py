@@ -18,8 +18,9 @@ from sklearn.utils.parallel import delayed
 from fastsmote._docs import public
 from fastsmote._job import Job
 from fastsmote._models import draw_seed, fit_pool, repeatable, scorer_for
+from fastsmote._new_rows import Interpolations
 from fastsmote._parameters import constraints, having, integers_from, one_of
-from fastsmote._parts import Copies, Interpolations, Part
+from fastsmote._parts import Copies, Part
 from fastsmote._plan import Plan, require_result_memory
 from fastsmote._random import stream
 from fastsmote._sampler import Sampler, warn

@@ -10,8 +10,9 @@ from imblearn.over_sampling.base import BaseOverSampler
 from fastsmote import _fastsmote
 from fastsmote._docs import public
 from fastsmote._job import Job
+from fastsmote._new_rows import Gaussians
 from fastsmote._parameters import NEIGHBORS, constraints, one_of, reals
-from fastsmote._parts import Category, Gaussians, slices
+from fastsmote._parts import Category, slices
 from fastsmote._plan import Plan
 from fastsmote._random import brief_stream
 from fastsmote._sampler import Sampler

@@ -9,8 +9,9 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from fastsmote._docs import public
 from fastsmote._job import Job
+from fastsmote._new_rows import Jitters
 from fastsmote._parameters import constraints
-from fastsmote._parts import Copies, Jitters, Part
+from fastsmote._parts import Copies, Part
 from fastsmote._plan import Plan
 from fastsmote._random import integers, stream
 from fastsmote._sampler import Sampler

@@ -7,8 +7,9 @@ import numpy as np
 
 from fastsmote._docs import public
 from fastsmote._job import Job
+from fastsmote._new_rows import Interpolations
 from fastsmote._parameters import constraints
-from fastsmote._parts import Interpolations, Part
+from fastsmote._parts import Part
 from fastsmote._plan import Plan
 from fastsmote._random import Method, brief_stream, integers, uniforms
 from fastsmote._sampler import Sampler

@@ -12,8 +12,9 @@ from sklearn.preprocessing import OrdinalEncoder
 from fastsmote._docs import public
 from fastsmote._job import Job
 from fastsmote._levels import Levels
+from fastsmote._new_rows import Votes
 from fastsmote._parameters import constraints
-from fastsmote._parts import Category, Votes
+from fastsmote._parts import Category
 from fastsmote._plan import Plan
 from fastsmote._random import brief_stream, integers
 from fastsmote._sampler import warn

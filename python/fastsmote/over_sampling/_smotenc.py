@@ -13,8 +13,9 @@ from fastsmote import _fastsmote
 from fastsmote._docs import public
 from fastsmote._job import Job
 from fastsmote._levels import Levels
+from fastsmote._new_rows import Interpolations
 from fastsmote._parameters import constraints
-from fastsmote._parts import Category, Interpolations, Part
+from fastsmote._parts import Category, Part
 from fastsmote._plan import Plan
 from fastsmote._random import brief_stream, permutation
 from fastsmote._sampler import MOST_ROWS

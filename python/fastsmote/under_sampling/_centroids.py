@@ -10,8 +10,9 @@ from sklearn.cluster import KMeans
 
 from fastsmote._docs import public
 from fastsmote._job import Job
+from fastsmote._new_rows import Literals
 from fastsmote._parameters import constraints
-from fastsmote._parts import Copies, Literals, Part
+from fastsmote._parts import Copies, Part
 from fastsmote._plan import Plan
 from fastsmote._random import for_sklearn
 from fastsmote._sampler import Sampler
