@@ -187,10 +187,15 @@ HARD_TO_TAKE = {
 def test_arrow_columns_that_arrow_cannot_take(case, container, kind):
     table = CONTAINERS[container](with_column(HARD_TO_TAKE[kind]))
     plan = make(case).plan(table, Y)
-    result, values = plan.resample()[0], HARD_TO_TAKE[kind].to_pylist()
+    result = plan.resample()[0]
     assert schema(result) == schema(table)
-    found = result["odd"].array.__arrow_array__() if container == "arrow pandas" else result["odd"]
+    # The frame's own values, because PyArrow 18 loses the offset of sliced runs on the way to pandas.
+    given, found = (
+        side["odd"].array.__arrow_array__() if container == "arrow pandas" else side["odd"]
+        for side in (table, result)
+    )
     found.validate(full=True)
+    values = given.to_pylist()
     assert found.to_pylist() == [values[row] for row in plan.source]
 
 

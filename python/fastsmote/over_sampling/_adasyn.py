@@ -60,10 +60,10 @@ class ADASYN(Interpolator, imblearn.over_sampling.ADASYN):
         self.n_jobs = n_jobs
 
     def _plan(self, job: Job) -> Plan:
-        search, rng = job.search(self.n_neighbors, "n_neighbors"), brief_stream(self.random_state)
+        search = job.search(self.n_neighbors, "n_neighbors")
         self.nn_ = search.estimator
         strangers = search.strangers([job.target.rows_of(code) for code, _ in job.to_grow()])
-        parts = []
+        rng, parts = brief_stream(self.random_state), []
         for (code, n_new), counts in zip(job.to_grow(), strangers, strict=True):
             rows = job.target.rows_of(code)
             if not counts.any():
