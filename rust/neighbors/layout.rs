@@ -91,12 +91,23 @@ fn spreads<'a>(
 
 /// Whether so few columns matter that boxes will rule out most rows, as in a table that was never scaled.
 pub fn prunes_well(points: Dense, rows: &[u32]) -> bool {
-    let (count, mut scratch) = (rows.len().min(MOST_SAMPLED), Vec::new());
-    let spreads = spreads(points, (0..count).map(|at| rows[at * rows.len() / count]), &mut scratch);
-    let widest = spreads.iter().copied().fold(0.0, f64::max);
-    // A column with a third of the widest spread is soon split as often.
-    let telling = spreads.iter().map(|spread| (spread / widest * 3.0).min(1.0)).sum::<f64>();
+    let (count, mut scratch) = (rows.len().min(3 * MOST_SAMPLED), Vec::new());
+    let mut sample: Vec<_> = (0..count).map(|at| rows[at * rows.len() / count]).collect();
+    let mut survey = |sample: &[u32]| {
+        let spreads = spreads(points, sample.iter().copied(), &mut scratch);
+        let widest = widest(spreads);
+        // A column with a third of the widest spread is soon split as often.
+        (widest, spreads.iter().map(|spread| (spread / spreads[widest] * 3.0).min(1.0)).sum::<f64>())
+    };
+    let (column, telling) = survey(&sample);
+    // Far-apart clusters, such as a code for "missing" makes, hide how many columns vary within them.
+    sample.sort_unstable_by(|&a, &b| points.at(a, column).total_cmp(&points.at(b, column)));
     telling <= MOST_TELLING_COLUMNS
+        && survey(&sample[count / 3..count - count / 3]).1 <= 2.0 * MOST_TELLING_COLUMNS
+}
+
+fn widest(spreads: &[f64]) -> usize {
+    (0..spreads.len()).max_by(|&a, &b| spreads[a].total_cmp(&spreads[b])).unwrap_or(0)
 }
 
 struct Splitter<'a> {
@@ -164,7 +175,7 @@ impl Splitter<'_> {
         for (column, spread) in spreads.iter_mut().enumerate() {
             *spread = spread.min(metric.reach(column) / 2.0);
         }
-        (0..points.width).max_by(|&a, &b| spreads[a].total_cmp(&spreads[b])).unwrap_or(0)
+        widest(spreads)
     }
 
     /// Puts each row's order in `column` into its key. The top of the tree waits for these scattered reads.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::kernel::Kernel;
 use super::panel::Queries;
 use super::panels::{Panels, Row};
-use super::{TILE, Tile, at, set, tiles};
+use super::{TILE, Tile, at, set, shares, tiles};
 use crate::error::{Result, collected, filled, grow_map, reserved};
 use crate::parallel::Team;
 use crate::points::{Dense, Points};
@@ -39,6 +39,8 @@ pub struct Cache<'a> {
     /// For each position, its index in `entries`.
     slots: Vec<u32>,
     entries: Vec<Entry>,
+    /// Rows that are allocated, and not yet used.
+    spare: Vec<Row>,
     clock: u64,
     /// The tiles allocated for each row.
     stride: usize,
@@ -58,6 +60,7 @@ impl<'a> Cache<'a> {
             panels: Panels::new(team, kernel, &rows)?,
             slots: filled(rows.len(), ABSENT)?,
             entries: Vec::new(),
+            spare: Vec::new(),
             clock: 0,
             spent: VecDeque::new(),
             was_recycled: filled(rows.len(), false)?,
@@ -107,7 +110,7 @@ impl<'a> Cache<'a> {
             let is_full = self.entries.len() + outs.len() >= capacity;
             outs.push(match self.recyclable().or_else(|| is_full.then(|| self.least_recent())?) {
                 Some(slot) => self.remove(slot),
-                None => tiles(self.stride * TILE, 0.0)?,
+                None => self.fresh_row()?,
             });
         }
         let rows: Vec<_> = positions.iter().map(|&position| self.rows[position]).collect();
@@ -115,6 +118,15 @@ impl<'a> Cache<'a> {
         self.panels.evaluate_shared(self.team, queries, &mut outs)?;
         positions.iter().zip(outs).for_each(|(&position, values)| self.insert(position, values));
         Ok(())
+    }
+
+    /// Touching fresh pages takes as long as computing their values, so each thread prepares a row.
+    fn fresh_row(&mut self) -> Result<Row> {
+        let len = self.stride * TILE;
+        if self.spare.is_empty() {
+            self.spare = self.team.map(0..shares(self.team, len as f64), |_| tiles(len, 0.0))?;
+        }
+        Ok(self.spare.pop().expect("there is at least one share"))
     }
 
     /// Changes to another list of rows, and keeps the values that still apply.
