@@ -21,9 +21,10 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or n
 
 #: Defines `most_threads(call)`: how many threads the process gains while `call` runs.
 COUNT_THREADS = """
-        import os, threading, numpy as np, fastsmote
-        X = np.random.default_rng(0).normal(size=(30_000, 40))
-        y = np.arange(30_000) % 3 == 0
+        import os, threading, time, numpy as np, fastsmote
+        # Nearly balanced, so that one pool, the search's, runs for most of the call.
+        X = np.random.default_rng(0).normal(size=(70_000, 40))
+        y = np.arange(70_000) % 7 < 3
 
         def most_threads(call):
             counts, done = [], threading.Event()
@@ -32,6 +33,9 @@ COUNT_THREADS = """
                     counts.append(len(os.listdir("/proc/self/task")))
             watcher = threading.Thread(target=watch)
             watcher.start()
+            # An earlier pool's threads take a moment to leave the list.
+            time.sleep(0.05)
+            counts.clear()
             before = len(os.listdir("/proc/self/task"))
             call()
             done.set()
