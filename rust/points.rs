@@ -85,7 +85,7 @@ impl Dense<'_> {
     }
 }
 
-impl<'a, T: Copy + Default> Sparse<'a, T> {
+impl<'a, T> Sparse<'a, T> {
     pub fn rows(&self) -> usize {
         self.starts.len() - 1
     }
@@ -95,12 +95,14 @@ impl<'a, T: Copy + Default> Sparse<'a, T> {
         let span = self.starts[row as usize] as usize..self.starts[row as usize + 1] as usize;
         (&self.columns[span.clone()], &self.values[span])
     }
+}
 
+impl Sparse<'_> {
     /// Calls `visit(column, ours, theirs)` for each column that either row stores, in order.
     #[inline(always)]
-    pub fn merge(&self, row: u32, other: &Self, other_row: u32, mut visit: impl FnMut(i32, T, T)) {
+    fn merge(&self, row: u32, other: &Self, other_row: u32, mut visit: impl FnMut(i32, f64, f64)) {
         let ((left, ours), (right, theirs)) = (self.row(row), other.row(other_row));
-        let (mut i, mut j, zero) = (0, 0, T::default());
+        let (mut i, mut j, zero) = (0, 0, 0.0);
         while i < left.len() && j < right.len() {
             let (take_left, take_right) = (left[i] <= right[j], right[j] <= left[i]);
             // Which side is next is a coin toss.
@@ -112,9 +114,7 @@ impl<'a, T: Copy + Default> Sparse<'a, T> {
         (i..left.len()).for_each(|i| visit(left[i], ours[i], zero));
         (j..right.len()).for_each(|j| visit(right[j], zero, theirs[j]));
     }
-}
 
-impl Sparse<'_> {
     pub fn distance<S: Simd>(&self, simd: S, row: u32, other: &Self, other_row: u32) -> f64 {
         let head = interleaved_columns(self.width);
         let (mut parts, mut tail) = ([0.0; PARTS], [0.0; SEQUENTIAL_WIDTH]);

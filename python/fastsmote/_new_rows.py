@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from fastsmote import _fastsmote
-from fastsmote._parts import Blocks, Synthetic, gather
+from fastsmote._parts import Blocks, Synthetic, gather, runs, slices
 from fastsmote._random import Draws
 from fastsmote._threads import ONE_THREAD, Workers
 from fastsmote._types import Array, Codes, Floats, Positions, Rows, as_index, as_positions, pick
@@ -142,10 +142,10 @@ class Jitters(Synthetic):
                 sources, [out[at] for out in outputs], np.arange(len(rows)), offsets, ONE_THREAD
             )
 
-        size = (
-            _BLOCKS_A_TURN * self.normals.block_rows if isinstance(self.normals, Draws) else max(len(self), 1)
-        )
-        turns = [range(len(self))[start : start + size] for start in range(0, len(self), size)]
+        if isinstance(self.normals, Draws):
+            turns = list(runs(len(self), _BLOCKS_A_TURN * self.normals.block_rows))
+        else:
+            turns = list(slices(len(self), 4 * len(self.scales)))
         if len(turns) > 1 and workers.threads > 1:
             # NumPy releases the GIL while it draws, so Python's threads can share the slices.
             with ThreadPoolExecutor(workers.threads) as pool:

@@ -21,9 +21,12 @@ CELLS_A_SLICE = 1 << 20
 Blocks = Sequence[Array]
 
 
-def slices(n_rows: int, width: int, least_rows: int = 1) -> Iterator[range]:
-    size = max(least_rows, CELLS_A_SLICE // width)
+def runs(n_rows: int, size: int) -> Iterator[range]:
     return (range(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
+
+
+def slices(n_rows: int, width: int, least_rows: int = 1) -> Iterator[range]:
+    return runs(n_rows, max(least_rows, CELLS_A_SLICE // width))
 
 
 def gather(inputs: Blocks, rows: Rows, workers: Workers) -> list[Array]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsmote._parts import Copies, Part, spans
+from fastsmote._parts import Copies, Part, runs, spans
 from fastsmote._random import stream
 from fastsmote._tables import Table, read_vector
 from fastsmote._tables.base import require_memory
@@ -115,8 +115,7 @@ class Plan:
         )
 
     def _in_order(self, batch_size: int) -> Iterator[tuple[Any, Any]]:
-        for start in range(0, len(self), batch_size):
-            rows = range(start, min(start + batch_size, len(self)))
+        for rows in runs(len(self), batch_size):
             parts = select(self._parts, rows)
             yield self._deliver(*self._write(parts), rows, parts)
 
@@ -157,8 +156,8 @@ def select(parts: Sequence[Part], rows: Rows) -> list[Part]:
     starts = np.cumsum([0, *map(len, parts)])
     owners = starts.searchsorted(rows, side="right") - 1
     changes = np.flatnonzero(np.diff(owners, prepend=-1))
-    runs = zip(owners[changes], np.split(rows, changes[1:]), strict=False)
-    return [parts[owner].take(run - starts[owner]) for owner, run in runs] or [Copies(range(0))]
+    owned = zip(owners[changes], np.split(rows, changes[1:]), strict=False)
+    return [parts[owner].take(run - starts[owner]) for owner, run in owned] or [Copies(range(0))]
 
 
 def require_result_memory(table: Table, n_rows: int) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastsmote._parts import Copies
+from fastsmote._parts import Copies, runs
 from fastsmote._plan import Plan
 from fastsmote._random import Draws
 from fastsmote._tables import read_table
@@ -29,8 +29,7 @@ def grow(sampler: Any, job: ClusterJob) -> list[Piece]:
     recipes = [(part.make, [draws for draws in part.draws if isinstance(draws, Draws)]) for part in deferred]
     shared = share((job.gathered, recipes))
     for number, part in enumerate(deferred):
-        for start in range(0, part.count, data.block_rows):
-            rows = range(start, min(start + data.block_rows, part.count))
+        for rows in runs(part.count, data.block_rows):
             held = [draws[as_index(rows)] for draws in part.draws if not isinstance(draws, Draws)]
             pieces.append(Piece(len(rows), _new_rows, (shared, number, rows, dtype, team, *held)))
     return pieces
