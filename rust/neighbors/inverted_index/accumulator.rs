@@ -66,6 +66,7 @@ impl<'a> Accumulator<'a> {
     #[inline(always)]
     fn load<N: Norm>(&mut self, queries: Sparse, query: u32) -> f64 {
         let mut length = 0.0;
+        let overlaps = &mut self.overlaps[..];
         self.frequent.fill(0.0);
         for entry in entries(queries, query, &self.index.frequent) {
             match entry {
@@ -73,7 +74,7 @@ impl<'a> Accumulator<'a> {
                 Entry::Rare(column, value) => {
                     let (positions, others) = self.index.postings(column);
                     for (&position, &other) in positions.iter().zip(others) {
-                        self.overlaps[position as usize] += N::overlap(value, other);
+                        overlaps[position as usize] += N::overlap(value, other);
                     }
                     length += N::term(value);
                 }

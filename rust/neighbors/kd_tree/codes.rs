@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use super::tile::{GROUP, Line, Tile, vectors};
+use super::tile::{Line, Tile, vectors};
 use crate::distance::points::Dense;
 
 /// Mismatches are counted in an `i16`.
@@ -47,13 +47,13 @@ impl Codes {
 
     /// For each of the `queries`, how many codes differ from those of the rows in `lines` from `first` on.
     #[inline(always)]
-    pub fn mismatches<S: Simd, const VECTORS: usize>(
+    pub fn mismatches<S: Simd, const GROUP: usize, const VECTORS: usize>(
         self,
         simd: S,
         lines: &[Line],
         first: usize,
         queries: [&[i32]; GROUP],
-    ) -> Tile<S, VECTORS> {
+    ) -> Tile<S, GROUP, VECTORS> {
         // Each count starts as if all differed, because a match is the cheaper one to detect.
         let all = if self.are_paired { lines.len() as i32 * 0x1_0001 } else { lines.len() as i32 };
         let mut counts = [[S::i32s::splat(simd, all); VECTORS]; GROUP];

@@ -12,7 +12,7 @@ use super::leaves::{Leaves, SUBTREE_ROWS, Visit};
 use super::off_grid;
 use super::partition::Shape;
 use super::quantize::{EMPTY_LANE, Quantizer, robust_centre};
-use super::tile::{GROUP, Line, PANEL, vectors};
+use super::tile::{Line, PANEL, vectors};
 use crate::distance::Metric;
 use crate::distance::panel::Column;
 use crate::distance::points::Dense;
@@ -32,6 +32,8 @@ const PANELS: usize = SUBTREE_ROWS / PANEL;
 /// A block drains its buffer once that holds this many lines for each neighbour that a query wants. Waiting
 /// longer saves fewer offers than the looser bounds cost.
 const LINES_PER_NEIGHBOUR: usize = 32;
+/// A panel of this many lines, 24 KB, stays in the first-level cache.
+const CACHED_LINES: usize = 96;
 /// About 50 µs of packing, so that a few wide rows still occupy several threads.
 const CELLS_PER_TASK: usize = 1 << 16;
 
@@ -159,24 +161,13 @@ impl<Q: Quantizer> Leaves for I16Leaves<Q> {
         lists: &mut CandidateLists,
     ) -> Result<bool> {
         let scored = visit.active & !queries.off_grid;
-        let mut slots = [0_u8; SLOTS];
-        let mut count = 0_usize;
-        for slot in set_bits(scored) {
-            slots[count % SLOTS] = slot as u8;
-            count += 1;
-        }
-        // The last group repeats its last query.
-        let last = slots[count.wrapping_sub(1) % SLOTS];
-        slots[count..count.next_multiple_of(GROUP)].fill(last);
-        let groups = &slots.as_chunks::<GROUP>().0[..count.div_ceil(GROUP)];
-
         let panel_lines = self.panel_lines();
         for (panel, rows) in (leaf.start / PANEL..).zip(visit.rows[leaf].chunks(PANEL)) {
             let lines = &self.lines[panel * panel_lines..][..panel_lines];
             let passing = if self.is_plain {
-                self.score_panel::<S, true>(simd, lines, queries, groups)
+                self.score_panel::<S, true>(simd, lines, queries, scored)
             } else {
-                self.score_any_panel(simd, lines, queries, groups)
+                self.score_panel::<S, false>(simd, lines, queries, scored)
             };
             let present = low_bits(rows.len());
             let on_grid = self.on_grid[panel];
@@ -287,84 +278,86 @@ impl<Q: Quantizer> I16Leaves<Q> {
         }
     }
 
-    /// Scores a panel into each query's next line. Returns the queries for which some row reaches the
-    /// threshold.
-    #[inline(always)]
+    /// Scores a panel into the next line of each query in `slots`. Returns those for which some row reaches
+    /// the threshold. It is out of line, so that its loops have all the registers.
+    #[inline(never)]
     fn score_panel<S: Simd, const IS_PLAIN: bool>(
         &self,
         simd: S,
         lines: &[Line],
         queries: &mut QuantizedBlock<Q>,
-        groups: &[[u8; GROUP]],
-    ) -> u64 {
-        let mut passing = 0;
-        for &group in groups {
-            // AVX-512 has twice the registers of the rest.
-            passing |= if S::i32s::LEN == 16 {
-                self.score_group::<S, 4, IS_PLAIN>(simd, lines, queries, group)
-            } else {
-                self.score_group::<S, 2, IS_PLAIN>(simd, lines, queries, group)
-            };
-        }
-        passing
-    }
-
-    /// Out of line, so that the loops over plain rows keep their registers.
-    #[inline(never)]
-    fn score_any_panel<S: Simd>(
-        &self,
-        simd: S,
-        lines: &[Line],
-        queries: &mut QuantizedBlock<Q>,
-        groups: &[[u8; GROUP]],
+        slots: u64,
     ) -> u64 {
         simd.vectorize(
             #[inline(always)]
-            || self.score_panel::<S, false>(simd, lines, queries, groups),
+            || {
+                // AVX-512 has twice the registers of the rest. On AVX2, a tile that spans the panel has the
+                // least set-up for each query, but reads the panel four times as often.
+                if S::i32s::LEN == 16 {
+                    self.score_groups::<S, 4, 4, IS_PLAIN>(simd, lines, queries, slots)
+                } else if S::i32s::LEN == 8 && IS_PLAIN && lines.len() <= CACHED_LINES {
+                    self.score_groups::<S, 1, 8, IS_PLAIN>(simd, lines, queries, slots)
+                } else {
+                    self.score_groups::<S, 4, 2, IS_PLAIN>(simd, lines, queries, slots)
+                }
+            },
         )
     }
 
-    /// The same for one `group`, in tiles of `VECTORS` vectors of rows.
+    /// The same in tiles of a `GROUP` of queries and `VECTORS` vectors of rows.
     #[inline(always)]
-    fn score_group<S: Simd, const VECTORS: usize, const IS_PLAIN: bool>(
+    fn score_groups<S: Simd, const GROUP: usize, const VECTORS: usize, const IS_PLAIN: bool>(
         &self,
         simd: S,
         lines: &[Line],
-        queries: &mut QuantizedBlock<Q>,
-        group: [u8; GROUP],
+        QuantizedBlock { words, quantized, buffer, .. }: &mut QuantizedBlock<Q>,
+        mut waiting: u64,
     ) -> u64 {
-        let slots = group.map(|slot| slot as usize % SLOTS);
-        let stride = queries.words.len() / SLOTS;
+        let stride = words.len() / SLOTS;
+        let words = &words[..];
         let own = &lines[0];
         let (pair_lines, code_lines) =
             lines[1..].split_at(if IS_PLAIN { lines.len() - 1 } else { self.pairs() });
-        let pairs = slots.map(|slot| &queries.words[slot * stride..][..pair_lines.len()]);
         let mut passing = 0;
-        for first in (0..PANEL).step_by(VECTORS * S::i32s::LEN) {
-            let mut tile = [[S::i32s::splat(simd, 0); VECTORS]; GROUP];
-            if !IS_PLAIN {
-                let codes =
-                    slots.map(|slot| &queries.words[slot * stride + pair_lines.len()..][..code_lines.len()]);
-                tile = self.codes.mismatches::<S, VECTORS>(simd, code_lines, first, codes);
+        while waiting != 0 {
+            let mut slots = [0; GROUP];
+            let mut pairs = [&words[..pair_lines.len()]; GROUP];
+            let mut codes = [&words[..code_lines.len()]; GROUP];
+            for member in 0..GROUP {
+                // The last group is filled up with the first query.
+                slots[member] =
+                    if waiting == 0 { slots[0] } else { waiting.trailing_zeros() as usize % SLOTS };
+                waiting &= waiting.wrapping_sub(1);
+                (pairs[member], codes[member]) =
+                    words[slots[member] * stride..][..lines.len() - 1].split_at(pair_lines.len());
             }
-            for (scores, slot) in tile.iter_mut().zip(slots) {
-                let query = &queries.quantized[slot];
-                let shift = S::i32s::splat(simd, Q::shift(query));
-                for (scores, own) in scores.iter_mut().zip(vectors::<S, VECTORS>(simd, own, first)) {
-                    let own = own >> shift;
-                    *scores =
-                        if IS_PLAIN { own } else { own - *scores * self.quantizer.mismatch_cost(query) };
+            let mut highest = [S::i32s::splat(simd, i32::MIN); GROUP];
+            for first in (0..PANEL).step_by(VECTORS * S::i32s::LEN) {
+                let mut tile = [[S::i32s::splat(simd, 0); VECTORS]; GROUP];
+                if !IS_PLAIN {
+                    tile = self.codes.mismatches::<S, GROUP, VECTORS>(simd, code_lines, first, codes);
+                }
+                for (scores, slot) in tile.iter_mut().zip(slots) {
+                    let query = &quantized[slot];
+                    let shift = S::i32s::splat(simd, Q::shift(query) & 31);
+                    for (scores, own) in scores.iter_mut().zip(vectors::<S, VECTORS>(simd, own, first)) {
+                        let own = own >> shift;
+                        *scores =
+                            if IS_PLAIN { own } else { own - *scores * self.quantizer.mismatch_cost(query) };
+                    }
+                }
+                self.quantizer
+                    .accumulate::<S, GROUP, VECTORS, IS_PLAIN>(simd, &mut tile, pair_lines, first, pairs);
+                for member in 0..GROUP {
+                    let line = buffer.next_line(slots[member]);
+                    for (vector, scores) in tile[member].into_iter().enumerate() {
+                        scores.store_slice(&mut line[first + vector * S::i32s::LEN..][..S::i32s::LEN]);
+                        highest[member] = highest[member].max(scores);
+                    }
                 }
             }
-            self.quantizer.accumulate::<S, VECTORS, IS_PLAIN>(simd, &mut tile, pair_lines, first, pairs);
-            for (scores, slot) in tile.into_iter().zip(slots) {
-                let line = queries.buffer.next_line(slot);
-                let mut best = scores[0];
-                for (vector, scores) in scores.into_iter().enumerate() {
-                    scores.store_slice(&mut line[first + vector * S::i32s::LEN..][..S::i32s::LEN]);
-                    best = best.max(scores);
-                }
-                passing |= u64::from(best.simd_ge(queries.buffer.thresholds[slot]).any_true()) << slot;
+            for (highest, slot) in highest.into_iter().zip(slots) {
+                passing |= u64::from(highest.simd_ge(buffer.thresholds[slot]).any_true()) << slot;
             }
         }
         passing

@@ -4,14 +4,13 @@ use fearless_simd::{Simd, prelude::*};
 
 use crate::runtime::simd::Aligned;
 
-/// Queries that are scored together. With their accumulators they fill the vector registers.
-pub const GROUP: usize = 4;
 /// The rows of a panel.
 pub const PANEL: usize = 64;
 
 /// One `i32` for each row of a panel. It may hold a pair of `i16`s.
 pub type Line = Aligned<[i32; PANEL]>;
-pub type Tile<S, const VECTORS: usize> = [[<S as Simd>::i32s; VECTORS]; GROUP];
+/// The scores of a `GROUP` of queries.
+pub type Tile<S, const GROUP: usize, const VECTORS: usize> = [[<S as Simd>::i32s; VECTORS]; GROUP];
 
 /// The lanes of `line` from `first` on.
 #[inline(always)]

@@ -10,7 +10,7 @@ use super::quantizer::Quantizer;
 use crate::distance::norm::L1;
 use crate::distance::points::{Dense, with_row};
 use crate::neighbors::candidate::Interval;
-use crate::neighbors::kd_tree::tile::{GROUP, Line, Tile, vectors};
+use crate::neighbors::kd_tree::tile::{Line, Tile, vectors};
 use crate::neighbors::request::Settings;
 use crate::runtime::error::Result;
 use crate::runtime::simd::{Floats, ROUNDER};
@@ -121,10 +121,10 @@ impl Quantizer for L1Quantizer {
     }
 
     #[inline(always)]
-    fn accumulate<S: Simd, const VECTORS: usize, const IS_PLAIN: bool>(
+    fn accumulate<S: Simd, const GROUP: usize, const VECTORS: usize, const IS_PLAIN: bool>(
         &self,
         simd: S,
-        tile: &mut Tile<S, VECTORS>,
+        tile: &mut Tile<S, GROUP, VECTORS>,
         lines: &[Line],
         first: usize,
         queries: [&[i32]; GROUP],
@@ -161,9 +161,9 @@ impl Quantizer for L1Quantizer {
 
 /// Adds the minima of a few `lines` and of the queries' pairs from `start` on, times `weights`.
 #[inline(always)]
-fn add_minima<S: Simd, const VECTORS: usize>(
+fn add_minima<S: Simd, const GROUP: usize, const VECTORS: usize>(
     simd: S,
-    tile: &mut Tile<S, VECTORS>,
+    tile: &mut Tile<S, GROUP, VECTORS>,
     lines: &[Line],
     first: usize,
     queries: [&[i32]; GROUP],

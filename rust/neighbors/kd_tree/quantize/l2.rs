@@ -13,7 +13,7 @@ use crate::distance::norm::L2;
 use crate::distance::points::{Dense, with_row};
 use crate::distance::squared_distance;
 use crate::neighbors::candidate::Interval;
-use crate::neighbors::kd_tree::tile::{GROUP, Line, Tile, vectors};
+use crate::neighbors::kd_tree::tile::{Line, Tile, vectors};
 use crate::neighbors::request::Settings;
 use crate::runtime::error::Result;
 use crate::runtime::simd::{Floats, ROUNDER};
@@ -148,9 +148,9 @@ fn power_of_two(exponent: i64) -> f64 {
 }
 
 #[inline(always)]
-fn add_products<S: Simd, const VECTORS: usize>(
+fn add_products<S: Simd, const GROUP: usize, const VECTORS: usize>(
     simd: S,
-    tile: &mut Tile<S, VECTORS>,
+    tile: &mut Tile<S, GROUP, VECTORS>,
     lines: &[Line],
     first: usize,
     queries: [&[i32]; GROUP],
@@ -168,13 +168,13 @@ fn add_products<S: Simd, const VECTORS: usize>(
 
 /// Out of line, so that narrower rows do not pay for its second tile.
 #[inline(never)]
-fn segment_products<S: Simd, const VECTORS: usize>(
+fn segment_products<S: Simd, const GROUP: usize, const VECTORS: usize>(
     simd: S,
     segments: Segments,
     lines: &[Line],
     first: usize,
     queries: [&[i32]; GROUP],
-) -> Tile<S, VECTORS> {
+) -> Tile<S, GROUP, VECTORS> {
     simd.vectorize(
         #[inline(always)]
         || {
@@ -291,10 +291,10 @@ impl Quantizer for L2Quantizer {
     }
 
     #[inline(always)]
-    fn accumulate<S: Simd, const VECTORS: usize, const IS_PLAIN: bool>(
+    fn accumulate<S: Simd, const GROUP: usize, const VECTORS: usize, const IS_PLAIN: bool>(
         &self,
         simd: S,
-        tile: &mut Tile<S, VECTORS>,
+        tile: &mut Tile<S, GROUP, VECTORS>,
         lines: &[Line],
         first: usize,
         queries: [&[i32]; GROUP],
@@ -302,7 +302,7 @@ impl Quantizer for L2Quantizer {
         if IS_PLAIN || !self.has_segments() {
             return add_products(simd, tile, lines, first, queries);
         }
-        let products = segment_products::<S, VECTORS>(simd, self.segments, lines, first, queries);
+        let products = segment_products::<S, GROUP, VECTORS>(simd, self.segments, lines, first, queries);
         for (score, &product) in tile.as_flattened_mut().iter_mut().zip(products.as_flattened()) {
             *score += product;
         }

@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use crate::distance::norm::Norm;
 use crate::distance::points::Dense;
 use crate::neighbors::candidate::Interval;
-use crate::neighbors::kd_tree::tile::{GROUP, Line, Tile};
+use crate::neighbors::kd_tree::tile::{Line, Tile};
 use crate::neighbors::request::Settings;
 use crate::runtime::error::Result;
 use crate::runtime::simd::Floats;
@@ -47,10 +47,10 @@ pub trait Quantizer: Sized + Send + Sync {
 
     /// Adds the part that depends on both the `queries` and the rows in `lines` from `first` on.
     /// `IS_PLAIN` promises that there are no segments.
-    fn accumulate<S: Simd, const VECTORS: usize, const IS_PLAIN: bool>(
+    fn accumulate<S: Simd, const GROUP: usize, const VECTORS: usize, const IS_PLAIN: bool>(
         &self,
         simd: S,
-        tile: &mut Tile<S, VECTORS>,
+        tile: &mut Tile<S, GROUP, VECTORS>,
         lines: &[Line],
         first: usize,
         queries: [&[i32]; GROUP],

@@ -6,7 +6,7 @@ use super::l2::GRID_RADIUS;
 use super::{L1Quantizer, L2Quantizer, Quantizer};
 use crate::distance::points::{Dense, Values};
 use crate::distance::{Base, Metric};
-use crate::neighbors::kd_tree::tile::{GROUP, PANEL};
+use crate::neighbors::kd_tree::tile::PANEL;
 use crate::neighbors::request::{Direction, Settings};
 use crate::runtime::simd::{Aligned, Floats, Level};
 use crate::testing::{Kind, Sample, defined_distance, mixed};
@@ -43,9 +43,9 @@ fn check_pair<S: Simd, Q: Quantizer>(simd: S, quantizer: &Q, metric: Metric, row
     let own = quantizer.row(simd, &row_values, &mut row_pairs).wrapping_shr(Q::shift(&rounded) as u32);
     let differing = row.iter().zip(query).skip(numbers).filter(|(a, b)| a != b).count() as i32;
     let start = own.wrapping_sub(differing.wrapping_mul(quantizer.mismatch_cost(&rounded)));
-    let mut tile = [[S::i32s::splat(simd, start); 1]; GROUP];
+    let mut tile = [[S::i32s::splat(simd, start); 1]];
     let lines: Vec<_> = row_pairs[..numbers.div_ceil(2)].iter().map(|&pair| Aligned([pair; PANEL])).collect();
-    quantizer.accumulate::<S, 1, false>(simd, &mut tile, &lines, 0, [&query_pairs; GROUP]);
+    quantizer.accumulate::<S, 1, 1, false>(simd, &mut tile, &lines, 0, [&query_pairs]);
 
     let score = tile[0][0].reduce_max();
     let distance = defined_distance(metric, row, query);
