@@ -4,6 +4,7 @@
 mod bindings;
 pub mod distance;
 pub mod ensembles;
+pub mod kmeans;
 pub mod levels;
 pub mod mt19937;
 pub mod neighbors;

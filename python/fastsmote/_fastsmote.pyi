@@ -47,6 +47,7 @@ __all__ = [
     "interior",
     "interpolate",
     "interpolate_sparse",
+    "k_means",
     "leading_votes",
     "mean_distance",
     "means_and_deviations",
@@ -72,7 +73,7 @@ __version__: str
 def cap_simd(name: str) -> bool:
     """Use "best", "avx2" or "sse2" instructions from now on. Returns False if this CPU lacks them."""
 
-def read_objects(objects: Array, floats: Floats) -> list[list[type]]:
+def read_objects(objects: Array, *, floats: Floats) -> list[list[type]]:
     """Write each float and plain int to `floats`, and NaN for the rest. Returns each column's types."""
 
 # Distances
@@ -184,6 +185,14 @@ def condense(
 ) -> Codes:
     """The candidates that join the store, in turn, as under `needed` of their k nearest in it are own."""
 
+def k_means(
+    points: Floats, *, first: int, chances: Floats, tolerance: float, most_rounds: int, workers: Workers
+) -> tuple[Floats, Codes, float, int]:
+    """The flat centres, each row's centre, the inertia and the rounds taken, for rows within -1 and 1.
+
+    The first seed is row `first`, and each row of `chances` draws the trials for one more.
+    """
+
 # Statistics of columns
 
 def all_finite(inputs: Blocks, *, workers: Workers) -> bool:
@@ -285,17 +294,17 @@ def svm_predict(
 class SortedSamples:
     """Matrices of one shape with their class codes, each column sorted."""
 
-    def __new__(cls, samples: Sequence[tuple[Array, Codes]], classes: int, workers: Workers) -> Self: ...
+    def __new__(cls, samples: Sequence[tuple[Array, Codes]], *, classes: int, workers: Workers) -> Self: ...
     def best_stumps(
-        self, chosen: list[int], weights: Floats, workers: Workers
+        self, chosen: list[int], *, weights: Floats, workers: Workers
     ) -> tuple[list[tuple[Array, Floats] | None], Mask]:
         """For each chosen sample, its stump's records and class fractions unless tied, and its wrong rows."""
 
-def bin_by_hardness(hardness: Floats, count: int) -> tuple[Codes, Positions, Floats]:
+def bin_by_hardness(hardness: Floats, *, count: int) -> tuple[Codes, Positions, Floats]:
     """The bins' members, sizes and total hardness."""
 
 def stump_votes(
-    boosters: Sequence[Booster], matrix: Array, classes: int, as_probabilities: bool, workers: Workers
+    boosters: Sequence[Booster], *, matrix: Array, classes: int, as_probabilities: bool, workers: Workers
 ) -> Floats:
     """Each row's sum over the boosters of its decision, or of its probability, for each class."""
 
@@ -305,17 +314,17 @@ def stump_votes(
 class TreeTable:
     """Rows with their classes, which keeps its ranks from one call to the next."""
 
-    def __new__(cls, matrix: Array, labels: Codes, classes: int) -> Self: ...
-    def grow(self, specs: Sequence[TreeSpec], workers: Workers) -> list[tuple[Array, Floats, int]]:
+    def __new__(cls, matrix: Array, *, labels: Codes, classes: int) -> Self: ...
+    def grow(self, specs: Sequence[TreeSpec], *, workers: Workers) -> list[tuple[Array, Floats, int]]:
         """For each tree, its nodes' records, their class fractions, and its depth."""
 
-def drawn_rows(seeds: Sequence[int], bootstrap: Bootstrap, rows: int, workers: Workers) -> Array:
+def drawn_rows(seeds: Sequence[int], *, bootstrap: Bootstrap, rows: int, workers: Workers) -> Array:
     """For each seed, a bit for each row that is set if the bootstrap draws it."""
 
-def tree_leaves(trees: Sequence[Tree], matrix: Array, workers: Workers) -> Positions:
+def tree_leaves(trees: Sequence[Tree], *, matrix: Array, workers: Workers) -> Positions:
     """Each row's leaf in each tree."""
 
 def tree_votes(
-    trees: Sequence[Tree], matrix: Array, classes: int, abstains: Array | None, workers: Workers
+    trees: Sequence[Tree], *, matrix: Array, classes: int, abstains: Array | None, workers: Workers
 ) -> Floats:
     """Each row's sum of votes for each class."""

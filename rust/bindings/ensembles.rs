@@ -27,6 +27,7 @@ struct SortedSamples {
 #[pymethods]
 impl SortedSamples {
     #[new]
+    #[pyo3(signature = (samples, *, classes, workers))]
     fn new(
         py: Python<'_>,
         samples: Vec<(PyReadonlyArray2<'_, f32>, Input<'_, u32>)>,
@@ -47,6 +48,7 @@ impl SortedSamples {
         Ok(Self { samples, rows, width })
     }
 
+    #[pyo3(signature = (chosen, *, weights, workers))]
     fn best_stumps<'py>(
         &self,
         py: Python<'py>,
@@ -93,6 +95,7 @@ impl BoosterIn<'_> {
 
 /// Each row's sum over the boosters of its decision, or of its probability, for each class.
 #[pyfunction]
+#[pyo3(signature = (boosters, *, matrix, classes, as_probabilities, workers))]
 fn stump_votes<'py>(
     py: Python<'py>,
     boosters: Vec<BoosterIn<'py>>,
@@ -116,6 +119,7 @@ fn stump_votes<'py>(
 
 /// The bins' members, sizes and total hardness.
 #[pyfunction]
+#[pyo3(signature = (hardness, *, count))]
 fn bin_by_hardness<'py>(
     py: Python<'py>,
     hardness: Input<'py, f64>,

@@ -7,6 +7,7 @@
 
 mod call;
 mod ensembles;
+mod kmeans;
 mod levels;
 mod metric;
 mod mt19937;
@@ -31,6 +32,7 @@ fn _fastsmote(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(cap_simd, module)?)?;
     ensembles::register(module)?;
+    kmeans::register(module)?;
     levels::register(module)?;
     objects::register(module)?;
     metric::register(module)?;

@@ -10,6 +10,7 @@ use crate::runtime::error::require;
 ///
 /// Returns the types in each column, leaving out `None` and floats that are NaN. No object's code runs.
 #[pyfunction]
+#[pyo3(signature = (objects, *, floats))]
 fn read_objects<'py>(
     py: Python<'py>,
     objects: PyReadonlyArray2<'py, Py<PyAny>>,

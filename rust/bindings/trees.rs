@@ -110,6 +110,7 @@ pub(super) struct TreeTable {
 #[pymethods]
 impl TreeTable {
     #[new]
+    #[pyo3(signature = (matrix, *, labels, classes))]
     fn new(matrix: Bound<'_, PyArray2<f32>>, labels: Input<'_, u32>, classes: usize) -> PyResult<Self> {
         let rows = values(&matrix.try_readonly()?)?.rows;
         let labels = positions(Some(&labels), classes)?.unwrap_or_default();
@@ -118,6 +119,7 @@ impl TreeTable {
         Ok(Self { matrix: matrix.unbind(), labels, classes, prepared: Prepared::default() })
     }
 
+    #[pyo3(signature = (specs, *, workers))]
     fn grow<'py>(
         &self,
         py: Python<'py>,
@@ -140,6 +142,7 @@ impl TreeTable {
 
 /// For each seed, a bit for each of `rows` rows that is set if the bootstrap draws it.
 #[pyfunction]
+#[pyo3(signature = (seeds, *, bootstrap, rows, workers))]
 fn drawn_rows<'py>(
     py: Python<'py>,
     seeds: Vec<u32>,
@@ -181,6 +184,7 @@ impl TreeIn<'_> {
 
 /// Each row's sum of votes for each class.
 #[pyfunction]
+#[pyo3(signature = (trees, *, matrix, classes, abstains, workers))]
 fn tree_votes<'py>(
     py: Python<'py>,
     trees: Vec<TreeIn<'py>>,
@@ -208,6 +212,7 @@ fn tree_votes<'py>(
 
 /// Each row's leaf in each tree.
 #[pyfunction]
+#[pyo3(signature = (trees, *, matrix, workers))]
 fn tree_leaves<'py>(
     py: Python<'py>,
     trees: Vec<TreeIn<'py>>,

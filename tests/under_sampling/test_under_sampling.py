@@ -9,7 +9,7 @@ from scipy import sparse
 from support import assert_same_result, blobs, labelled, make, naive_neighbors, squared_distances
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:.*(removed every row|number of the samples|distinct clusters)"
+    "ignore:.*(removed every row|number of the samples|clusters have rows)"
 )
 
 SELECTORS = [

@@ -1,5 +1,6 @@
 """The only importer of the native module: a small documented function for each kernel."""
 
+from fastsmote._kernels.kmeans import k_means
 from fastsmote._kernels.levels import break_ties, commonest, leading_votes, number_levels, rows_with_code
 from fastsmote._kernels.metrics import EUCLIDEAN, Cosine, Euclidean, Manhattan, Metric, Mixed, ValueDifference
 from fastsmote._kernels.neighbors import (
@@ -74,6 +75,7 @@ __all__ = [
     "interior",
     "interpolate",
     "interpolate_sparse",
+    "k_means",
     "leading_votes",
     "mean_distance",
     "median_distances",

@@ -17,7 +17,7 @@ class SortedSamples:
     """Matrices of one shape with their class codes, sorted once for any number of boosting rounds."""
 
     def __init__(self, samples: Sequence[tuple[Array, Codes]], *, n_classes: int, workers: Workers) -> None:
-        self._native = _fastsmote.SortedSamples(samples, n_classes, workers)
+        self._native = _fastsmote.SortedSamples(samples, classes=n_classes, workers=workers)
         self._workers = workers
 
     def best_stumps(self, chosen: list[int], weights: Floats) -> tuple[list[Tree | None], Mask]:
@@ -25,7 +25,7 @@ class SortedSamples:
 
         Where scikit-learn's rounding could change the stump there is None, and the line means nothing.
         """
-        found, wrong = self._native.best_stumps(chosen, weights, self._workers)
+        found, wrong = self._native.best_stumps(chosen, weights=weights, workers=self._workers)
         return [None if arrays is None else Tree(*arrays, 1) for arrays in found], wrong.reshape(
             weights.shape
         )
@@ -44,7 +44,13 @@ def stump_votes(
     boosters: Sequence[Booster], X: Array, *, n_classes: int, as_probabilities: bool, workers: Workers
 ) -> Floats:
     """The sum over boosters of stumps of each class's decision, or of its probability, for each row."""
-    sums = _fastsmote.stump_votes(boosters, as_tree_matrix(X), n_classes, as_probabilities, workers)
+    sums = _fastsmote.stump_votes(
+        boosters,
+        matrix=as_tree_matrix(X),
+        classes=n_classes,
+        as_probabilities=as_probabilities,
+        workers=workers,
+    )
     return sums.reshape(-1, n_classes)
 
 
@@ -58,4 +64,4 @@ class Bins(NamedTuple):
 
 def bin_by_hardness(hardness: Floats, *, n_bins: int) -> Bins:
     """Cut the range of `hardness` into bins of equal width."""
-    return Bins(*_fastsmote.bin_by_hardness(np.ascontiguousarray(hardness), n_bins))
+    return Bins(*_fastsmote.bin_by_hardness(np.ascontiguousarray(hardness), count=n_bins))

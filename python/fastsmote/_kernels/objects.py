@@ -12,4 +12,4 @@ def read_objects(objects: Array) -> tuple[Floats, list[list[type]]]:
     None and floats that are NaN do not count among the types.
     """
     floats = np.empty(objects.shape)
-    return floats, _fastsmote.read_objects(objects, floats)
+    return floats, _fastsmote.read_objects(objects, floats=floats)

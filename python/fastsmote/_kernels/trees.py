@@ -79,11 +79,13 @@ class TrainingTable:
         self.X = as_tree_matrix(X)
         self.codes = codes
         self.n_classes = n_classes
-        self._native = _fastsmote.TreeTable(self.X, np.ascontiguousarray(codes, np.uint32), n_classes)
+        self._native = _fastsmote.TreeTable(
+            self.X, labels=np.ascontiguousarray(codes, np.uint32), classes=n_classes
+        )
 
     def grow(self, specs: Sequence[TreeSpec], workers: Workers) -> list[Tree]:
         """One tree for each spec, each grown on one thread, without the GIL."""
-        grown = self._native.grow(specs, workers.doing("Growing", "trees"))
+        grown = self._native.grow(specs, workers=workers.doing("Growing", "trees"))
         return [Tree(*arrays, spec.columns) for arrays, spec in zip(grown, specs, strict=True)]
 
 
@@ -101,17 +103,21 @@ def sum_votes(
     `abstains` has a line for each tree: `np.packbits(is_skipped, bitorder="little")` over the rows of `X`.
     """
     return _fastsmote.tree_votes(
-        trees, as_tree_matrix(X), n_classes, abstains, workers.doing("Predicting", "rows")
+        trees,
+        matrix=as_tree_matrix(X),
+        classes=n_classes,
+        abstains=abstains,
+        workers=workers.doing("Predicting", "rows"),
     ).reshape(-1, n_classes)
 
 
 def find_leaves(trees: Sequence[Tree], X: Array, *, workers: Workers) -> Positions:
     """Each row's leaf in each tree."""
-    return _fastsmote.tree_leaves(trees, as_tree_matrix(X), workers.doing("Predicting", "rows")).reshape(
-        -1, len(trees)
-    )
+    workers = workers.doing("Predicting", "rows")
+    return _fastsmote.tree_leaves(trees, matrix=as_tree_matrix(X), workers=workers).reshape(-1, len(trees))
 
 
 def drawn_rows(seeds: Sequence[int], bootstrap: Bootstrap, *, n_rows: int, workers: Workers) -> Array:
     """Which rows each seed's bootstrap draws, in the form of `abstains`."""
-    return _fastsmote.drawn_rows(seeds, bootstrap, n_rows, workers).reshape(len(seeds), -1)
+    bits = _fastsmote.drawn_rows(seeds, bootstrap=bootstrap, rows=n_rows, workers=workers)
+    return bits.reshape(len(seeds), -1)

@@ -1,14 +1,49 @@
-"""Rows that stand for the centres of clusters."""
+"""The centres of clusters, and the rows that stand for them."""
+
+import warnings
 
 import numpy as np
 from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 
 from fastsmote import _kernels
 from fastsmote._common.types import Array, Codes, Matrix, Positions
 from fastsmote._parts import Literals
+from fastsmote._parts.draws import stream
 from fastsmote._sampling.job import Job
 from fastsmote._search.coordinates import dense
 from fastsmote._search.embedding import Points
+
+
+def fit_k_means(job: Job, estimator: KMeans, points: Points) -> None:
+    """`job.fit` for a `KMeans` with its default seeding. Dense points are clustered by our kernels."""
+    data = points.for_estimators
+    if sparse.issparse(data):
+        job.fit(estimator, points, labelled=False)
+        return
+    found = _kernels.k_means(
+        data,
+        n_clusters=estimator.n_clusters,
+        rng=stream(estimator.random_state),
+        tolerance=estimator.tol,
+        most_rounds=estimator.max_iter,
+        workers=points.workers,
+    )
+    if (n_used := np.count_nonzero(np.bincount(found.labels))) < estimator.n_clusters:
+        message = f"Only {n_used} of the {estimator.n_clusters} clusters have rows, since X repeats its rows."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    vars(estimator).update(
+        cluster_centers_=found.centres.astype(np.float32 if data.dtype == np.float32 else np.float64),
+        labels_=found.labels.astype(np.int32),
+        inertia_=found.inertia,
+        n_iter_=found.n_rounds,
+        n_features_in_=data.shape[1],
+        # Its `predict` and `get_feature_names_out` read these.
+        _n_threads=points.workers.threads,
+        _n_features_out=estimator.n_clusters,
+    )
+    job.helpers[id(estimator)] = estimator, points.embedding
 
 
 def nearest_rows(points: Points, centres: Array) -> Positions:

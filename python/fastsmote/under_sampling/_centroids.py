@@ -11,7 +11,7 @@ from fastsmote._common.docstrings import public
 from fastsmote._common.parameters import CATEGORIES, constraints, one_of
 from fastsmote._common.types import Array
 from fastsmote._parts.draws import for_sklearn
-from fastsmote._sampling.centres import add_centres, nearest_rows
+from fastsmote._sampling.centres import add_centres, fit_k_means, nearest_rows
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.request import Needs
 from fastsmote._sampling.sampler import Sampler
@@ -29,7 +29,7 @@ class ClusterCentroids(Sampler, imblearn.under_sampling.ClusterCentroids):
     $under_strategy
     $random_state
     estimator : clusterer with `n_clusters` and `cluster_centers_`, default=None
-        None is `KMeans`.
+        None is `KMeans`, which fastsmote fits itself on dense rows.
     voting : {"auto", "soft", "hard"}, default="auto"
         "soft" keeps the centres, and "hard" the real row nearest to each. "auto" is hard for sparse input.
         A centre has the blanks and categories of that row.
@@ -109,7 +109,11 @@ class ClusterCentroids(Sampler, imblearn.under_sampling.ClusterCentroids):
                     add_centres(job, points, centres)
 
     def _centres(self, job: Job, points: Points, count: int) -> Array:
-        job.fit(self.estimator_.set_params(n_clusters=count), points, labelled=False)
+        self.estimator_.set_params(n_clusters=count)
+        if self.estimator is None:
+            fit_k_means(job, self.estimator_, points)
+        else:
+            job.fit(self.estimator_, points, labelled=False)
         if not hasattr(self.estimator_, "cluster_centers_"):
             raise RuntimeError(
                 "`estimator` should be a clustering estimator exposing a fitted parameter `cluster_centers_`."
