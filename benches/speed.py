@@ -3,6 +3,7 @@
 import argparse
 import json
 import multiprocessing
+import os
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -46,8 +47,15 @@ ROWS = [
     ("CondensedNearestNeighbour", "small", 7000),
     ("SMOTEENN", "fraud-60k", 50),
     ("SMOTETomek", "table-12d", 130),
+    ("ClusterCentroids", "medium", 6),
 ]
 PARAMETERS = {"KMeansSMOTE": {"cluster_balance_threshold": 0.05}, "SMOTENC": {"categorical_features": "auto"}}
+#: What holds NumPy, OpenBLAS and MKL to AVX2, as `cap_simd` holds our kernels.
+AVX2_ENVIRONMENT = {
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
 #: No other package has a part that these could use.
 WITHOUT_PEERS = {"MGS", "SMOTEN", "RandomOverSampler", "RandomUnderSampler"}
 
@@ -105,6 +113,8 @@ def main():
     parser.add_argument("--json", type=Path, help="save the rows here, for pictures.py")
     args = parser.parse_args()
     chosen = [row for row in ROWS if set(args.only) <= set(row[:2])]
+    if args.simd == "avx2":
+        os.environ.update(AVX2_ENVIRONMENT)
     if not chosen:
         parser.error(f"no row matches {args.only}")
 
