@@ -8,16 +8,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
-from fastsmote import MGS
+from fastsmote import MGS, Plan
 from support import CASES, assert_same_result, blobs, make
 
-#: Written by the release in each name, and never to be written again. Each is (X, y, [(fitted, result)]).
-FIXTURES = sorted((Path(__file__).parents[1] / "pickles").glob("*.pickle"))
+#: Each file was written by the release in its name, and is never to be written again.
+PICKLES = Path(__file__).parents[1] / "pickles"
+#: Each is (X, y, [(fitted, result)]).
+EARLY = ["0.1.0", "c29a8fb"]
+#: Each is a dict: "X", and lists of (fitted, y, result). "own" holds nothing of scikit-learn's. "models"
+#: does, so it is pickled on its own, by the version under "scikit-learn".
+LATER = sorted({path.stem for path in PICKLES.glob("*.pickle")}.difference(EARLY))
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -36,9 +42,13 @@ def test_a_fitted_sampler_pickles_small_under_public_paths(case):
     assert_same_result(pickle.loads(stored).fit_resample(X, y), sampler.fit_resample(X, y))
 
 
-@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
-def test_released_pickles_open_whole(path):
-    X, y, entries = pickle.loads(path.read_bytes())
+def stored_by(release):
+    return pickle.loads((PICKLES / f"{release}.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("release", EARLY)
+def test_released_pickles_open_whole(release):
+    X, y, entries = stored_by(release)
     for fitted, expected in entries:
         assert fitted.n_features_in_ == X.shape[1]
         if hasattr(fitted, "predict_proba"):
@@ -55,6 +65,32 @@ def test_released_pickles_open_whole(path):
                 fitted.set_params(clip=False)
             np.testing.assert_allclose(clone(fitted).fit_resample(X, y)[0], expected)
             np.testing.assert_allclose(fitted.fit_resample(X, y)[0], expected)
+
+
+@pytest.mark.parametrize("release", LATER)
+def test_released_samplers_searches_and_plans_open_whole(release):
+    stored = stored_by(release)
+    X = stored["X"]
+    for fitted, y, expected in stored["own"]:
+        if isinstance(fitted, Plan):
+            np.testing.assert_allclose(fitted.resample()[0], expected)
+        elif hasattr(fitted, "kneighbors"):
+            np.testing.assert_array_equal(fitted.kneighbors(return_distance=False), expected)
+        else:
+            assert fitted.n_features_in_ == X.shape[1]
+            np.testing.assert_allclose(clone(fitted).fit_resample(X, y)[0], expected)
+            np.testing.assert_allclose(fitted.fit_resample(X, y)[0], expected)
+
+
+@pytest.mark.parametrize("release", LATER)
+def test_released_models_open_whole(release):
+    stored = stored_by(release)
+    if stored["scikit-learn"].split(".")[:2] != sklearn.__version__.split(".")[:2]:
+        pytest.skip("scikit-learn's estimators open only in the release that pickled them.")
+    X = stored["X"]
+    for fitted, y, expected in pickle.loads(stored["models"]):
+        np.testing.assert_allclose(fitted.predict_proba(X), expected)
+        np.testing.assert_allclose(fitted.fit(X, y).predict_proba(X), expected, atol=1e-3)
 
 
 def fitted_on_marked_rows(sampler):
