@@ -16,7 +16,7 @@ METRIC = [StrOptions({"euclidean", "seuclidean", "cosine", "manhattan"}), None]
 #: The parameters of every sampler that measures distance.
 DISTANCE: Constraints = {"categorical_features": CATEGORIES, "metric": METRIC}
 
-_SIMPLE = (type(None), bool, int, float, str)
+_SIMPLE = {type(None), bool, int, float, str}
 _MOST_REMEMBERED = 1024
 _seen_valid: set[tuple[Any, ...]] = set()
 
@@ -53,8 +53,8 @@ def having(*methods: str) -> Any:
 def validate(estimator: Any) -> None:
     """Run scikit-learn's check, unless these plain values passed before: it takes as long as a small call."""
     values = [getattr(estimator, name, None) for name in estimator._parameter_constraints]
-    kinds = [type(value) for value in values]
-    key = (type(estimator), *values, *kinds) if all(kind in _SIMPLE for kind in kinds) else None
+    kinds = list(map(type, values))
+    key = (type(estimator), *values, *kinds) if _SIMPLE.issuperset(kinds) else None
     if key not in _seen_valid:
         estimator._validate_params()
         if len(_seen_valid) >= _MOST_REMEMBERED:

@@ -29,8 +29,10 @@ ONE_THREAD = Workers(1)
 def workers(n_jobs: int | None) -> Workers:
     if n_jobs == 0:
         raise ValueError("n_jobs=0 has no meaning. Use None for all available cores, or a positive count.")
-    if n_jobs is None or n_jobs < 0:
-        n_jobs = max(1, available() + 1 + int(n_jobs or -1))
+    if n_jobs is None:
+        n_jobs = available()
+    elif n_jobs < 0:
+        n_jobs = max(1, available() + 1 + int(n_jobs))
     return Workers(min(int(n_jobs), _MOST_THREADS), progress.reporter())
 
 

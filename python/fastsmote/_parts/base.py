@@ -1,6 +1,6 @@
 """What every part of a plan can do."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, Self
 
@@ -10,7 +10,9 @@ from fastsmote._common.threads import Workers
 from fastsmote._common.types import Blocks, Floats, Positions, Rows
 
 
-class Part(ABC):
+class Part:
+    """Abstract, but no `ABC`, which would make each `isinstance` five times slower."""
+
     is_synthetic: ClassVar[bool] = False
 
     @abstractmethod
@@ -50,5 +52,6 @@ def spans(parts: Sequence[Part]) -> Iterator[tuple[Part, slice]]:
     """Each part, with its place in the result."""
     start = 0
     for part in parts:
-        yield part, slice(start, start + len(part))
-        start += len(part)
+        stop = start + len(part)
+        yield part, slice(start, stop)
+        start = stop

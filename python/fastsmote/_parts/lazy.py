@@ -1,6 +1,6 @@
 """Columns that have an item for each new row, and compute only the items that are asked for."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -12,7 +12,7 @@ from fastsmote._common.types import Array, Positions
 Drawn: TypeAlias = Any
 
 
-class Lazy(ABC):
+class Lazy:
     #: Asking for any of this many rows costs as much as asking for them all.
     block_rows = 1
 
@@ -73,8 +73,9 @@ def block_rows(column: Drawn) -> int:
 
 def mapped(function: Callable[..., Array], *columns: Drawn) -> Drawn:
     """`function(*columns)`, which must work row by row. It is lazy if any column is."""
-    if any(isinstance(column, Lazy) for column in columns):
-        return _Mapped(function, columns)
+    for column in columns:
+        if isinstance(column, Lazy):
+            return _Mapped(function, columns)
     return function(*columns)
 
 

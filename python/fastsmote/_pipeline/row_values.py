@@ -144,7 +144,7 @@ def _find_clusters(
     features = split_columns(
         getattr(sampler, "categorical_features", None), table, getattr(sampler, "metric", None)
     )
-    space, found = Space.of(table, features, Survey(has_blanks=True)), []
+    space, found = Space(table, features, Survey(has_blanks=True)), []
     for label in np.unique(written_labels[source < 0]):
         members = np.flatnonzero(labels == label)
         centroids = np.flatnonzero((source < 0) & (written_labels == label))

@@ -21,6 +21,9 @@ _SURELY_FITS_BYTES = 1 << 28
 _SAMPLED_ROWS = 128
 _ROWS_WORTH_SAMPLING = 20_000
 
+#: X, y and the pandas index of some rows of the result.
+_Written = tuple[Table, Table, Any]
+
 
 class Plan:
     """The rows of a resampled data set: which input rows stay, and how each new row is made.
@@ -66,8 +69,7 @@ class Plan:
         """X and y of one row of the result, or of a slice, an array of positions or a mask."""
         if isinstance(key, Integral) or getattr(key, "ndim", None) == 0:
             return self.__getitems__([key])[0]
-        table, labels, index = self._rows_at(_chosen_rows(key, len(self)))
-        return table.deliver(index), labels.deliver(index)
+        return _delivered(*self._rows_at(_chosen_rows(key, len(self))))
 
     def __getitems__(self, positions: Sequence[Any]) -> list[tuple[Any, Any]]:
         """`[plan[i] for i in positions]`, written at once. PyTorch's `DataLoader` fetches a batch so."""
@@ -101,8 +103,8 @@ class Plan:
     def resample(self) -> tuple[Any, Any]:
         """Write the result: X and y, each in the container and column types that it came in."""
         n_rows = len(self)
-        require_result_memory(self._table, n_rows, self._sample())
-        return self._deliver(*self._write(self._parts), range(n_rows), self._parts)
+        require_result_memory(self._table, n_rows, self._sample(n_rows))
+        return _delivered(*self._write(range(n_rows), self._parts))
 
     def take(self, values: Any) -> Any:
         """Align per-row `values` (weights, groups, ids) with the result, through `source`.
@@ -131,53 +133,40 @@ class Plan:
             raise ValueError(f"batch_size must be a positive integer, but is {batch_size!r}.")
         if shuffle:
             return self._shuffled(int(batch_size), stream(random_state))
-        return map(self._rows_in_order, runs(len(self), int(batch_size)))
+        return (_delivered(*self._write_some(rows)) for rows in runs(len(self), int(batch_size)))
 
     def _shuffled(self, batch_size: int, rng: np.random.RandomState) -> Iterator[tuple[Any, Any]]:
-        row_bytes = self._table.row_bytes(self._sample())
+        row_bytes = self._table.row_bytes(self._sample(len(self)))
         for window in windows(len(self), batch_size, row_bytes, rng):
             yield from self._batches_of(window, shuffled(len(window), rng), batch_size)
 
     def _batches_of(self, window: Positions, order: Positions, batch_size: int) -> Iterator[tuple[Any, Any]]:
-        written = self._write(select(self._parts, window))
+        written = self._write_some(window)
         for batch in runs(len(window), batch_size):
-            table, labels, index = self._reordered(written, window, order[as_index(batch)])
-            yield table.deliver(index), labels.deliver(index)
+            yield _delivered(*_reordered(written, order[as_index(batch)]))
 
-    def _rows_in_order(self, rows: range) -> tuple[Any, Any]:
-        parts = select(self._parts, rows)
-        return self._deliver(*self._write(parts), rows, parts)
-
-    def _rows_at(self, rows: Positions) -> tuple[Table, Table, Any]:
-        """X, y and the index of any rows of the result."""
+    def _rows_at(self, rows: Positions) -> _Written:
+        """Any rows of the result."""
         if (rows[:-1] < rows[1:]).all():
-            parts = select(self._parts, rows)
-            return *self._write(parts), self._index(rows, parts)
+            return self._write_some(rows)
         # In ascending order, each part is visited once.
         ascending, order = np.unique(rows, return_inverse=True)
-        return self._reordered(self._write(select(self._parts, ascending)), ascending, order)
+        return _reordered(self._write_some(ascending), order)
 
-    def _reordered(
-        self, written: tuple[Table, Table], rows: Positions, order: Positions
-    ) -> tuple[Table, Table, Any]:
-        """The same for `rows[order]`, given what was `written` for `rows`."""
-        table, labels = (side.write([Copies(order)]) for side in written)
-        parts = select(self._parts, rows[order]) if self._keeps_index else ()
-        return table, labels, self._index(rows[order], parts)
-
-    def _sample(self) -> Positions | None:
+    def _sample(self, n_rows: int) -> Positions | None:
         """The sources of a few rows, where the table's mean could mislead about the size of the result."""
-        if len(self) < _ROWS_WORTH_SAMPLING or not self._table.is_ragged():
+        if n_rows < _ROWS_WORTH_SAMPLING or not self._table.is_ragged():
             return None
-        rows = np.linspace(0, len(self) - 1, _SAMPLED_ROWS).astype(np.int64)
+        rows = np.linspace(0, n_rows - 1, _SAMPLED_ROWS).astype(np.int64)
         return np.concatenate([source_or_example(part) for part in select(self._parts, rows)])
 
-    def _write(self, parts: Sequence[Part]) -> tuple[Table, Table]:
-        return self._table.write(parts), self._y.write([part.for_y() for part in parts])
+    def _write_some(self, rows: Rows) -> _Written:
+        return self._write(rows, select(self._parts, rows))
 
-    def _deliver(self, table: Table, labels: Table, rows: Rows, parts: Sequence[Part]) -> tuple[Any, Any]:
-        index = self._index(rows, parts)
-        return table.deliver(index), labels.deliver(index)
+    def _write(self, rows: Rows, parts: Sequence[Part]) -> _Written:
+        """The result's `rows`, which `parts` describe."""
+        table = self._table.write(parts)
+        return table, self._y.write([part.for_y() for part in parts]), self._index(rows, parts)
 
     def _index(self, rows: Rows, parts: Sequence[Part]) -> Any:
         """The pandas index of the result's `rows`, which `parts` describe."""
@@ -190,6 +179,15 @@ class Plan:
 def require_result_memory(table: Table, n_rows: int, sample: Positions | None = None) -> None:
     if (n_bytes := n_rows * (table.row_bytes(sample) + 8)) > _SURELY_FITS_BYTES:
         require_memory(n_bytes, f"A result of {n_rows:,} rows")
+
+
+def _delivered(table: Table, labels: Table, index: Any) -> tuple[Any, Any]:
+    return table.deliver(index), labels.deliver(index)
+
+
+def _reordered(written: _Written, order: Positions) -> _Written:
+    table, labels, index = written
+    return table.write([Copies(order)]), labels.write([Copies(order)]), index.take(order)
 
 
 def _joined(arrays: list[Array]) -> Array:

@@ -1,7 +1,8 @@
 """What a sampler may ask, and how it gives its answer.
 
 A row is always its position in the user's X, and a class is its code. `MemoryJob` and Dask's `ClusterJob`
-each implement the abstract members, and everything else is written once here, in their terms.
+each implement the abstract members, which include those of `Searchable`. Everything else is written
+once here, in their terms.
 """
 
 from abc import abstractmethod
@@ -13,7 +14,7 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.base import clone
 
-from fastsmote._common.types import Array, Codes, Floats, Mask, Positions
+from fastsmote._common.types import Array, Codes, Floats, Positions
 from fastsmote._parts import Category, Copies, Displacements, Interpolations, Part
 from fastsmote._parts.lazy import Drawn, Numbers, deferred, mapped
 from fastsmote._sampling.arguments import as_moves, as_offsets, as_places
@@ -23,17 +24,16 @@ from fastsmote._search.embedding import Embedding, Points
 from fastsmote._search.engines import Engine, ObjectEngine
 from fastsmote._search.estimator import NearestNeighbors
 from fastsmote._search.graph import Pairs
-from fastsmote._search.ranking import DistanceSum
-from fastsmote._search.search import Search
+from fastsmote._search.search import Search, Searchable
 from fastsmote._search.space import Space
 from fastsmote._search.spread import warn_of_a_dominant_column
 from fastsmote._tables import Table
-from fastsmote._tables.target import ClassCounts, Target
+from fastsmote._tables.target import Target
 
 _NO_ROWS = np.empty(0, np.int64)
 
 
-class Job(Protocol):
+class Job(Searchable, Protocol):
     """One call of a sampler on one input."""
 
     request: Request
@@ -48,11 +48,6 @@ class Job(Protocol):
     # Questions.
 
     @property
-    @abstractmethod
-    def target(self) -> ClassCounts:
-        """The classes and their sizes."""
-
-    @property
     def wanted(self) -> dict[int, int]:
         """For each targeted class, in order: the rows to add, or to keep. Cleaners use only the keys."""
         return self.request.wanted
@@ -62,10 +57,6 @@ class Job(Protocol):
         return [(code, count) for code, count in self.request.wanted.items() if count > 0]
 
     @abstractmethod
-    def rows_of(self, code: int) -> Positions:
-        """The rows of a class, ascending."""
-
-    @abstractmethod
     def rows_outside(self, code: int) -> Positions:
         """The rows of all other classes, ascending."""
 
@@ -73,17 +64,9 @@ class Job(Protocol):
     def rows_at(self, code: int, ranks: Positions) -> Positions:
         """`rows_of(code)[ranks]`, for a class of any size."""
 
-    @abstractmethod
-    def codes_of(self, rows: Array | None = None) -> Codes:
-        """The classes of an array of rows, or of all rows."""
-
     def labels_of(self, rows: Array | None = None) -> Array:
-        """The same as labels that scikit-learn's estimators take."""
+        """`codes_of`, as labels that scikit-learn's estimators take."""
         return self.target.plain_classes().take(self.codes_of(rows))
-
-    @abstractmethod
-    def points(self, rows: Positions | None = None) -> Points:
-        """Some rows, or all rows, as points to be searched among themselves."""
 
     def values(self, rows: Positions) -> Floats:
         """A new dense array of these rows in the user's units, without categories and bools. A blank is NaN.
@@ -118,10 +101,12 @@ class Job(Protocol):
 
         An object's `n_neighbors` includes the row itself if `counts_itself`, as in imbalanced-learn.
         """
-        is_count = isinstance(setting, Integral)
-        estimator = NearestNeighbors(int(setting) + counts_itself) if is_count else clone(setting)
-        if params:
-            estimator.set_params(**{key: params[key] for key in params if hasattr(estimator, key)})
+        if isinstance(setting, (int, Integral)):
+            estimator: Any = NearestNeighbors(int(setting) + counts_itself, **params)
+        else:
+            estimator = clone(setting)
+            if known := {key: params[key] for key in params if hasattr(estimator, key)}:
+                estimator.set_params(**known)
         if (k := int(estimator.n_neighbors) - counts_itself) < 1:
             raise ValueError(f"{name} has n_neighbors={estimator.n_neighbors}, which leaves no neighbour.")
         if type(estimator) is NearestNeighbors and estimator.metric == "euclidean":
@@ -249,17 +234,15 @@ class Job(Protocol):
         categories: dict[int, Category] | None = None,
     ) -> Interpolations:
         """The part that `interpolate` adds."""
-        pairs, steps = as_moves(pairs, steps)
+        rows, (sources, neighbors, steps) = pairs.rows, as_moves(pairs, steps)
         if categories is None and self.request.features.carried:
             reaches = steps if dampings is None else mapped(np.multiply, steps, dampings)
-            categories = self.copied_from(
-                pairs.rows, mapped(_nearer, pairs.sources, pairs.neighbors, reaches)
-            )
+            categories = self.copied_from(rows, mapped(_nearer, sources, neighbors, reaches))
         return Interpolations(
-            example=pairs.rows[0],
-            parents=pairs.rows,
-            sources=pairs.sources,
-            neighbors=pairs.neighbors,
+            example=rows[0],
+            parents=rows,
+            sources=sources,
+            neighbors=neighbors,
             steps=steps,
             dampings=dampings,
             categories=categories or {},
@@ -281,7 +264,7 @@ class Job(Protocol):
     def counts_kept(self) -> Positions:
         """How many rows of each class have been kept."""
 
-    # What searches and the makers of rows need from a back end.
+    # What the makers of rows need from a back end.
 
     def require(self, needs: Needs) -> None:
         if needs > self.request.needs:
@@ -293,28 +276,6 @@ class Job(Protocol):
     @abstractmethod
     def space(self, rows: Positions) -> Space:
         """A space whose table has at least these rows."""
-
-    @abstractmethod
-    def find_nearest(self, engine: Engine, k: int, queries: Positions) -> Array:
-        """The k nearest other rows of each query, among all rows."""
-
-    @abstractmethod
-    def find_nearest_outside(self, engine: Engine, k: int, code: int) -> Array:
-        """For each row of a class, its k nearest rows of other classes."""
-
-    @abstractmethod
-    def find_reached(self, engine: Engine, k: int, references: Positions, code: int) -> Mask:
-        """Which `references` are among the k nearest references of any row outside a class."""
-
-    @abstractmethod
-    def find_lowest(
-        self, engine: Engine, score: DistanceSum, references: Positions, code: int, count: int
-    ) -> Positions:
-        """The `count` rows of a class whose `score` against the references is lowest, in that order."""
-
-    @abstractmethod
-    def screen(self, rows: Positions, members: Positions | None) -> Positions:
-        """`rows`, less any whose nearest member is cheaply shown to have their own class."""
 
 
 def _nearer(sources: Codes, neighbors: Codes, reaches: Array) -> Array:

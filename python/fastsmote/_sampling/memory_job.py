@@ -4,6 +4,7 @@ import numpy as np
 
 from fastsmote._common.types import Array, Codes, Mask, Positions
 from fastsmote._parts import Copies, Part
+from fastsmote._plan import Plan
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.request import Needs, Request
 from fastsmote._sampling.stream import Stream
@@ -22,6 +23,8 @@ _FRACTION_WORTH_SCREENING = 0.2
 class MemoryJob(Job):
     """Its result is `parts`, to be written from `table`."""
 
+    target: Target
+
     def __init__(self, request: Request, table: Table, y: Table, target: Target) -> None:
         self.request = request
         self.random = Stream(request.random_state)
@@ -30,28 +33,27 @@ class MemoryJob(Job):
         self.table = table
         self.parts: list[Part] = []
         self._y = y
-        self._target = target
-        self._space = Space.of(table, request.features, request.survey(table), target.codes)
+        self.target = target
+        self._space = Space(table, request.features, request.survey(table), classes=target.codes)
         self._all_points: Points | None = None
 
-    @property
-    def target(self) -> Target:
-        return self._target
+    def plan(self, keeps_index: bool) -> Plan:
+        return Plan(self.table, self._y, self.parts or [Copies(range(0))], keeps_index)
 
     def rows_of(self, code: int) -> Positions:
-        return self._target.rows_of(code)
+        return self.target.rows_of(code)
 
     def rows_outside(self, code: int) -> Positions:
-        return np.flatnonzero(self._target.codes != code)
+        return np.flatnonzero(self.target.codes != code)
 
     def rows_at(self, code: int, ranks: Positions) -> Positions:
-        return self._target.rows_of(code).take(ranks)
+        return self.target.rows_of(code).take(ranks)
 
     def codes_of(self, rows: Array | None = None) -> Codes:
         if rows is not None:
-            return self._target.codes.take(rows)
+            return self.target.codes.take(rows)
         self.require(Needs.ALL_ROWS)
-        return self._target.codes
+        return self.target.codes
 
     def points(self, rows: Positions | None = None) -> Points:
         if rows is not None:
@@ -60,7 +62,7 @@ class MemoryJob(Job):
 
     def data(self) -> tuple[Table, Table, Target]:
         self.require(Needs.ALL_ROWS)
-        return self.table, self._y, self._target
+        return self.table, self._y, self.target
 
     def keep_all(self, but: Positions | None = None) -> None:
         n_rows = self.table.n_rows
@@ -87,7 +89,7 @@ class MemoryJob(Job):
 
     def counts_kept(self) -> Positions:
         codes = np.concatenate([self.codes_of(part.source()) for part in self.parts])
-        return np.bincount(codes, minlength=len(self._target.counts))
+        return np.bincount(codes, minlength=len(self.target.counts))
 
     def space(self, rows: Positions) -> Space:
         return self._space
@@ -110,7 +112,7 @@ class MemoryJob(Job):
         return rows[lowest(score(engine, points, references, points, rows), count)]
 
     def screen(self, rows: Positions, members: Positions | None) -> Positions:
-        points, codes = self._points_for(Needs.NEIGHBORS), self._target.codes
+        points, codes = self._points_for(Needs.NEIGHBORS), self.target.codes
         if len(rows) <= _FRACTION_WORTH_SCREENING * len(codes if members is None else members):
             return rows
         judged = set(np.flatnonzero(np.bincount(codes[rows])).tolist())

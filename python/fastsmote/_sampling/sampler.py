@@ -14,7 +14,6 @@ from fastsmote._common.memory import require_memory
 from fastsmote._common.threads import workers
 from fastsmote._common.types import MOST_ROWS, Array
 from fastsmote._common.warnings import warn
-from fastsmote._parts import Copies
 from fastsmote._plan import Plan, require_result_memory
 from fastsmote._sampling import hooks, strategies
 from fastsmote._sampling.job import Job
@@ -65,25 +64,23 @@ class Sampler(BaseSampler, Stateful):
     def fit(self, X: Any, y: Any, **params: Any) -> Self:
         """Check the input and set `sampling_strategy_`. To resample, use `fit_resample`."""
         with self.call() as own:
-            own._job(*own._read(X, y))
+            own._read(X, y)
         return self
 
     def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
         """Return the resampled X and y, each in the container and column types that it came in."""
         with self.call() as own:
-            return (
-                own._through_hook(X, y, **params)
-                if _overrides(own, "_fit_resample")
-                else own._resample(X, y, **params)
-            )
+            resample = own._through_hook if _overrides(own, "_fit_resample") else own._resample
+            return resample(X, y, **params)
 
     def plan(self, X: Any, y: Any) -> Plan:
         """Decide the result's rows without writing them, to trace them, carry weights or stream batches."""
         if _overrides(self, "_fit_resample"):
             raise TypeError(f"{type(self).__name__} overrides _fit_resample, so its rows cannot be planned.")
         with self.call() as own:
-            table, labels, target = own._read(X, y)
-            return own._planned(own._job(table, labels, target), labels)
+            job = own._read(X, y)
+            own.run(job)
+            return job.plan(own.keeps_index)
 
     def admit(
         self, table: Table, target: ClassCounts, labels: Callable[[], Array], counts: Any = None
@@ -94,36 +91,24 @@ class Sampler(BaseSampler, Stateful):
         `counts` is a `sampling_strategy_` to follow instead.
         """
         hooks.require_no_ignored_override(self)
-        wanted = (
-            strategies.by_code(counts, target) if isinstance(counts, Mapping) else self._count(target, labels)
-        )
+        wanted = self._count(target, labels) if counts is None else strategies.by_code(counts, target)
         self._name_features(table)
         features = self._features(table)
         name = type(self).__name__
         check = partial(
             survey, features, name=name, advice=self._for_other_columns, is_computed=self._computes_values
         )
+        adds_rows = self._sampling_type == strategies.OVER
         return Request(
-            name,
-            self.needs,
-            wanted,
-            self._sampling_type == strategies.OVER,
-            features,
-            check,
-            getattr(self, "random_state", None),
+            name, self.needs, wanted, adds_rows, features, check, getattr(self, "random_state", None)
         )
 
     def run(self, job: Job) -> None:
         """Run the algorithm on a job that was made from `admit`'s request."""
         with job.random:
             self.plan_rows(job)
-        shifted = {
-            key: InUserUnits(*helper) for key, helper in job.helpers.items() if not helper[1].keeps_values
-        }
-        if shifted:
-            self.__dict__.update(
-                with_helpers_changed(self.__dict__, lambda value: shifted.get(id(value), value))
-            )
+        if job.helpers:
+            self.__dict__.update(with_helpers_changed(self.__dict__, partial(_in_user_units, job)))
 
     def plan_nested(self, table: Table, y: Table, target: Target) -> MemoryJob:
         """Run on input that another sampler has read."""
@@ -148,7 +133,7 @@ class Sampler(BaseSampler, Stateful):
         """Which columns are measured, and how."""
         return split_columns(self.categorical_features, table, self.metric)
 
-    def _through_hook(self, X: Any, y: Any, **params: Any) -> Any:
+    def _through_hook(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
         parameters.validate(self)
         team = workers(self.n_jobs)
         X, y = both_in_memory(X, y)
@@ -156,40 +141,33 @@ class Sampler(BaseSampler, Stateful):
         def count(labels: Array) -> None:
             self._count(self._groups(read_y(labels, team)), labels.copy)
 
-        result = hooks.run_hook(self, X, y, count, **params)
+        result: tuple[Any, Any] = hooks.run_hook(self, X, y, count, **params)
         # The hook saw only an array.
         self._name_features(read_table(X, team))
         return result
 
     def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         """What a user's override calls. It follows `sampling_strategy_`, which they may have edited."""
-        table, labels, target = self._read(X, y)
         counts = getattr(self, "sampling_strategy_", None)
-        return self._write(self._job(table, labels, target, counts), labels)
+        return self._resample(X, y, counts if isinstance(counts, Mapping) else None)
 
-    def _resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        table, labels, target = self._read(X, y)
-        return self._write(self._job(table, labels, target), labels)
-
-    def _write(self, job: MemoryJob, labels: Table) -> tuple[Any, Any]:
+    def _resample(self, X: Any, y: Any, counts: Any = None, /) -> tuple[Any, Any]:
+        job = self._read(X, y, counts)
         if job.request.adds_rows:
             n_new = sum(job.wanted.values())
             if self.makes_dense_rows and job.table.is_sparse:
                 # Planning so much noise would itself take long, so the writer's own check comes too late.
                 require_room_for_noise(n_new * job.table.n_columns)
             require_result_memory(job.table, job.table.n_rows + n_new)
-        return self._planned(job, labels).resample()
-
-    def _planned(self, job: MemoryJob, labels: Table) -> Plan:
         self.run(job)
-        return Plan(job.table, labels, job.parts or [Copies(range(0))], self.keeps_index)
+        return job.plan(self.keeps_index).resample()
 
-    def _read(self, X: Any, y: Any) -> tuple[Table, Table, Target]:
+    def _read(self, X: Any, y: Any, counts: Any = None) -> MemoryJob:
         parameters.validate(self)
         team = workers(self.n_jobs)
         X, y = both_in_memory(X, y)
         table, labels = read_table(X, team), read_y(y, team)
-        return table, labels, self._groups(labels)
+        return self._job(table, labels, self._groups(labels), counts)
 
     def _job(self, table: Table, y: Table, target: Target, counts: Any = None) -> MemoryJob:
         require_equal_lengths(table.n_rows, target.n_rows)
@@ -232,9 +210,11 @@ class Selector(Sampler):
     def run(self, job: Job) -> None:
         super().run(job)
         self._note_sources(job)
-        for code in np.flatnonzero(job.counts_kept() == 0) if self._sampling_type == strategies.CLEAN else ():
+        if self._sampling_type != strategies.CLEAN:
+            return
+        for code in np.flatnonzero(job.counts_kept() == 0).tolist():
             warn(
-                f"{type(self).__name__} removed every row of {job.target.name(int(code))}. "
+                f"{type(self).__name__} removed every row of {job.target.name(code)}. "
                 "To protect it, leave it out of sampling_strategy."
             )
 
@@ -242,6 +222,11 @@ class Selector(Sampler):
 def makes_plans(sampler: Any) -> bool:
     """False for a sampler that brings its own algorithm, which only its `fit_resample` reaches."""
     return not (_overrides(sampler, "fit_resample") or _overrides(sampler, "_fit_resample"))
+
+
+def _in_user_units(job: Job, value: Any) -> Any:
+    helper = job.helpers.get(id(value))
+    return value if helper is None or helper[1].keeps_values else InUserUnits(*helper)
 
 
 def _overrides(sampler: Any, method: str) -> bool:

@@ -1,9 +1,8 @@
 """What a sampler keeps: after a call, in a copy, and in a pickle."""
 
 import copy
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, Generic, Self, TypeVar
 
 from sklearn.base import BaseEstimator, clone
 
@@ -11,21 +10,12 @@ from sklearn.base import BaseEstimator, clone
 class Stateful(BaseEstimator):
     """An estimator whose calls do not disturb each other, and whose pickles hold no training rows."""
 
-    @contextmanager
-    def call(self) -> Iterator[Self]:
-        """A copy for one call to work on, so that threads can share this object.
+    def call(self) -> "_Call[Self]":
+        """`with self.call() as own` gives one call a copy to work on, so that threads can share this object.
 
         The attributes that the call sets or deletes reach this object when it succeeds.
         """
-        own = self.__copy__()
-        before = dict(own.__dict__)
-        yield own
-        after = own.__dict__
-        self.__dict__.update(
-            {name: value for name, value in after.items() if before.get(name, own) is not value}
-        )
-        for name in before.keys() - after.keys():
-            self.__dict__.pop(name, None)
+        return _Call(self)
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
@@ -40,6 +30,28 @@ class Stateful(BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         return with_helpers_changed(super().__getstate__(), _unfitted)
+
+
+S = TypeVar("S", bound=Stateful)
+
+
+class _Call(Generic[S]):
+    def __init__(self, shared: S) -> None:
+        self._shared = shared
+        self._own = shared.__copy__()
+        self._before = self._own.__dict__.copy()
+
+    def __enter__(self) -> S:
+        return self._own
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is None:
+            shared, before = self._shared.__dict__, self._before
+            for name, value in self._own.__dict__.items():
+                if before.pop(name, self) is not value:
+                    shared[name] = value
+            for deleted in before:
+                shared.pop(deleted, None)
 
 
 def with_helpers_changed(attributes: dict[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:

@@ -24,12 +24,12 @@ def resolve(strategy: Any, target: ClassCounts, kind: str, labels: Callable[[], 
     if callable(strategy):
         strategy = counts_from(strategy, labels())
 
-    if isinstance(strategy, Mapping):
-        return from_counts(strategy, target, kind)
-    if isinstance(strategy, Real):
-        return _from_ratio(strategy, counts, kind)
     if isinstance(strategy, str):
         codes = _named_classes(strategy, counts, kind)
+    elif isinstance(strategy, Mapping):
+        return from_counts(strategy, target, kind)
+    elif isinstance(strategy, Real):
+        return _from_ratio(strategy, counts, kind)
     else:
         codes = sorted(codes_of(strategy, target))
     least, most = min(counts), max(counts)
@@ -53,10 +53,11 @@ def by_code(counts: Mapping[Any, Any], target: ClassCounts) -> dict[int, int]:
 def _named_classes(name: str, counts: list[int], kind: str) -> list[int]:
     if name == "auto":
         name = "not majority" if kind == OVER else "not minority"
+    codes = list(range(len(counts)))
     if name == "all":
-        return list(range(len(counts)))
-    named = counts.index(max(counts) if name.endswith("majority") else min(counts))
-    return [code for code in range(len(counts)) if (code == named) != name.startswith("not")]
+        return codes
+    named = codes.pop(counts.index(max(counts) if name.endswith("majority") else min(counts)))
+    return codes if name.startswith("not") else [named]
 
 
 def codes_of(labels: Any, target: ClassCounts) -> list[int]:

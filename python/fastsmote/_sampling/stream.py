@@ -24,7 +24,7 @@ class Stream:
 
     def __init__(self, random_state: Any) -> None:
         self._random_state = random_state
-        self._seed = int(random_state) if isinstance(random_state, Integral) else None
+        self._seed = int(random_state) if isinstance(random_state, (int, Integral)) else None
         self._borrowed: np.random.RandomState | None = None
         self._rng: np.random.RandomState | None = None
         self._twister: draws.Twister | None = None

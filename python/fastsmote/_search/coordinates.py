@@ -1,5 +1,6 @@
 """Numeric columns as floats, with large integers measured from an origin so that they stay apart."""
 
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.preprocessing import normalize
 
 from fastsmote import _kernels
 from fastsmote._common.threads import Workers
-from fastsmote._common.types import Array, Blocks, Floats, Matrix, Positions
+from fastsmote._common.types import Array, Blocks, Floats, Matrix, Positions, as_index
 from fastsmote._tables import Table
 from fastsmote._tables.base import LARGEST_EXACT_INTEGER, Columns
 from fastsmote._tables.sparse import SparseTable
@@ -33,10 +34,10 @@ def as_floats(
     if isinstance(table, SparseTable):
         matrix = table.csr if rows is None else table.csr[rows]
         return _sparse_floats(matrix if columns is None else matrix[:, columns], origins)
-    blocks = table.blocks(columns) if rows is None else table.blocks_at(rows, columns)
-    if not (large := table.large_integers(columns)):
-        return blocks_as_floats(blocks, table.workers, origins)
+    if not ((large := table.large_integers(columns)) or table.converts_blocks):
+        return blocks_as_floats(table.blocks(columns), table.workers, origins, rows)
 
+    blocks = table.blocks(columns) if rows is None else table.blocks_at(rows, columns)
     exact = list(blocks)
     is_blank = {place: np.isnan(blocks[place][:, 0]) for place in large}
     for place, integers in large.items():
@@ -52,25 +53,32 @@ def as_floats(
 
 
 def blocks_as_floats(
-    blocks: Blocks, workers: Workers, origins: Origins | None = None
+    blocks: Blocks, workers: Workers, origins: Origins | None = None, rows: Positions | None = None
 ) -> tuple[Array, Origins]:
     """`as_floats` in C order: float32 if every block is, else float64."""
-    if len(blocks) == 1 and blocks[0].dtype.kind == "f" and blocks[0].flags.c_contiguous and not origins:
-        return blocks[0], {}
-    is_single = not origins and all(block.dtype == np.float32 for block in blocks)
-    ends = np.cumsum([block.shape[1] for block in blocks]).tolist()
-    matrix = np.empty((len(blocks[0]), ends[-1]), np.float32 if is_single else np.float64)
-    outputs = [matrix[:, end - block.shape[1] : end] for block, end in zip(blocks, ends, strict=True)]
+    chosen = range(len(blocks[0])) if rows is None else rows
+    if len(blocks) == 1 and blocks[0].dtype.kind == "f" and not origins:
+        if rows is None and blocks[0].flags.c_contiguous:
+            return blocks[0], {}
+        matrix = np.empty((len(chosen), blocks[0].shape[1]), blocks[0].dtype)
+        _kernels.copy_rows(blocks, [matrix], rows=chosen, workers=workers)
+        return matrix, {}
+    types = {block.dtype.char for block in blocks}
+    is_single = types == {"f"} and not origins
+    ends = list(accumulate([block.shape[1] for block in blocks], initial=0))
+    matrix = np.empty((len(chosen), ends[-1]), np.float32 if is_single else np.float64)
     copy = _kernels.copy_rows if is_single else _kernels.widen_rows
-    copy(blocks, outputs, rows=range(len(matrix)), workers=workers)
+    copy(blocks, [matrix[:, start:end] for start, end in pairwise(ends)], rows=chosen, workers=workers)
 
-    if origins or (origins is None and _is_large(matrix[:1]).any()):
-        vectors = [vector for block in blocks for vector in block.T]
+    if origins or (origins is None and not types.isdisjoint("lLqQ") and _is_large(matrix[:1]).any()):
+        vectors, at = [vector for block in blocks for vector in block.T], as_index(chosen)
         if origins is None:
             large = np.flatnonzero(_is_large(matrix[0])).tolist()
-            origins = {place: vectors[place][0] for place in large if vectors[place].dtype.kind in "iu"}
+            origins = {
+                place: vectors[place][chosen[0]] for place in large if vectors[place].dtype.kind in "iu"
+            }
         for place, origin in origins.items():
-            matrix[:, place] = _gaps(vectors[place], origin)
+            matrix[:, place] = _gaps(vectors[place][at], origin)
     return matrix, origins or {}
 
 

@@ -42,16 +42,6 @@ class Engine(ABC):
         is_reached[self.nearest_to(points, k, references, others, queries).rows] = True
         return is_reached
 
-    def pairs(
-        self, points: Points, k: int, queries: Positions | None, picks: Positions
-    ) -> tuple[Codes, Codes]:
-        """For each pick `i * k + rank`: query `i`, and its neighbour of that rank."""
-        return picked_queries(queries, k, picks), self.nearest(points, k, queries).take(picks)
-
-
-def picked_queries(queries: Positions | None, k: int, picks: Positions) -> Array:
-    return (picks // k if queries is None else queries.take(picks // k)).astype(np.uint32)
-
 
 def without_self(rows: Array, queries: Positions) -> Array:
     """Each query's k nearest other rows, given its k + 1 nearest rows."""
@@ -98,6 +88,7 @@ class NativeEngine(Engine):
     def pairs(
         self, points: Points, k: int, queries: Positions | None, picks: Positions
     ) -> tuple[Codes, Codes]:
+        """For each pick `i * k + rank`: query `i`, and its neighbour of that rank. No other is searched."""
         pairs = _kernels.picked_pairs(
             points.coordinates, picks, k=k, queries=queries, metric=points.metric, workers=points.workers
         )

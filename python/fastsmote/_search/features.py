@@ -50,9 +50,9 @@ NO_FEATURES = Features(numeric=())
 
 def split_columns(categorical_features: Any, table: Table, metric: str | None = "euclidean") -> Features:
     """The columns that a `categorical_features` parameter names, and the others as numbers."""
-    categorical = list(dict.fromkeys(_categorical_columns(categorical_features, table)))
-    if not categorical:
+    if not (named := _categorical_columns(categorical_features, table)):
         return Features(metric=metric)
+    categorical = list(dict.fromkeys(named))
     return Features(sorted(set(range(table.n_columns)).difference(categorical)), categorical, metric=metric)
 
 
@@ -64,9 +64,7 @@ def unmeasured_categories(features: Features) -> Features:
 def columns_of_kinds(table: Table, kinds: tuple[Kind, ...]) -> list[int]:
     found = table.column_kinds()
     return (
-        [column for column, kind in enumerate(found) if kind in kinds]
-        if any(kind in found for kind in kinds)
-        else []
+        [column for column, kind in enumerate(found) if kind in kinds] if any(map(found.count, kinds)) else []
     )
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsmote._common.types import Codes, Floats, Positions
+from fastsmote._common.types import Array, Codes, Floats, Positions
 from fastsmote._parts.lazy import Drawn, Lazy, mapped
 from fastsmote._search.embedding import Points
-from fastsmote._search.engines import Engine, picked_queries, without_self
+from fastsmote._search.engines import Engine, NativeEngine, without_self
 
 
 class Pairs(NamedTuple):
@@ -61,8 +61,9 @@ class Graph:
         """The two ends of each of `edges`."""
         if isinstance(self.source, tuple) and self._found is None and not isinstance(edges, Lazy):
             points, engine = self.source
-            return Pairs(self.rows, *engine.pairs(points, self.k, self.seeds, edges))
-        sources = mapped(partial(picked_queries, self.seeds, self.k), edges)
+            if isinstance(engine, NativeEngine):
+                return Pairs(self.rows, *engine.pairs(points, self.k, self.seeds, edges))
+        sources = mapped(partial(_starts, self.seeds, self.k), edges)
         return Pairs(self.rows, sources, mapped(self.neighbors().take, edges))
 
     def reduced_to(self, edges: Drawn) -> tuple["Graph", Drawn]:
@@ -72,3 +73,7 @@ class Graph:
         places, ranks = np.divmod(edges[: len(edges)], self.k)
         used, places = np.unique(places, return_inverse=True)
         return replace(self, seeds=used if self.seeds is None else self.seeds[used]), places * self.k + ranks
+
+
+def _starts(seeds: Positions | None, k: int, edges: Positions) -> Array:
+    return (edges // k if seeds is None else seeds.take(edges // k)).astype(np.uint32)

@@ -1,7 +1,9 @@
 """The neighbour questions that samplers ask. Rows are input positions, wherever the input is."""
 
+from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,20 +19,44 @@ from fastsmote._tables.target import FOR_NUMBERS, ClassCounts
 
 
 class Searchable(Protocol):
-    """What a search needs of the input. `Job` describes each member."""
+    """What a search needs of the input. A row is its position in the user's X, and a class is its code."""
 
-    @property
-    def target(self) -> ClassCounts: ...
-    def rows_of(self, code: int) -> Positions: ...
-    def codes_of(self, rows: Array | None = None) -> Codes: ...
-    def points(self, rows: Positions | None = None) -> Points: ...
-    def find_nearest(self, engine: Engine, k: int, queries: Positions) -> Array: ...
-    def find_nearest_outside(self, engine: Engine, k: int, code: int) -> Array: ...
-    def find_reached(self, engine: Engine, k: int, references: Positions, code: int) -> Mask: ...
+    #: The classes and their sizes.
+    target: ClassCounts
+
+    @abstractmethod
+    def rows_of(self, code: int) -> Positions:
+        """The rows of a class, ascending."""
+
+    @abstractmethod
+    def codes_of(self, rows: Array | None = None) -> Codes:
+        """The classes of an array of rows, or of all rows."""
+
+    @abstractmethod
+    def points(self, rows: Positions | None = None) -> Points:
+        """Some rows, or all rows, as points to be searched among themselves."""
+
+    @abstractmethod
+    def find_nearest(self, engine: Engine, k: int, queries: Positions) -> Array:
+        """The k nearest other rows of each query, among all rows."""
+
+    @abstractmethod
+    def find_nearest_outside(self, engine: Engine, k: int, code: int) -> Array:
+        """For each row of a class, its k nearest rows of other classes."""
+
+    @abstractmethod
+    def find_reached(self, engine: Engine, k: int, references: Positions, code: int) -> Mask:
+        """Which `references` are among the k nearest references of any row outside a class."""
+
+    @abstractmethod
     def find_lowest(
         self, engine: Engine, score: DistanceSum, references: Positions, code: int, count: int
-    ) -> Positions: ...
-    def screen(self, rows: Positions, members: Positions | None) -> Positions: ...
+    ) -> Positions:
+        """The `count` rows of a class whose `score` against the references is lowest, in that order."""
+
+    @abstractmethod
+    def screen(self, rows: Positions, members: Positions | None) -> Positions:
+        """`rows`, less any whose nearest member is cheaply shown to have their own class."""
 
 
 @dataclass
@@ -161,4 +187,5 @@ class Search:
 
 
 def _split_like(values: Array, groups: list[Positions]) -> list[Array]:
-    return np.split(values, np.cumsum([len(group) for group in groups])[:-1])
+    ends = accumulate(map(len, groups))
+    return [values[end - len(group) : end] for group, end in zip(groups, ends, strict=True)]

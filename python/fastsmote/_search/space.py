@@ -34,18 +34,14 @@ class Space:
     table: Table
     features: Features
     survey: Survey
-    moments_of_all: MomentsOfAll
+    #: How to reach all input rows; None if the table is the whole input.
+    moments_of_all: MomentsOfAll | None = None
     #: The input position of each of the table's rows, ascending from 0; None if it is the whole input.
     positions: Positions | None = None
     #: The class of every input row, for the value difference metric.
     classes: Codes | None = None
     #: For "seuclidean", 1 over each column's deviation in the whole input. It is found on first use.
     scales: Floats | None = None
-
-    @classmethod
-    def of(cls, table: Table, features: Features, survey: Survey, classes: Codes | None = None) -> "Space":
-        """The space of a whole input."""
-        return cls(table, features, survey, partial(_moments, table), classes=classes)
 
     @cached_property
     def levels(self) -> list[Levels]:
@@ -81,9 +77,9 @@ class Space:
         """What `points()` would fit, where the table has only some of the input's `n_rows`."""
         numeric, origins = self.features.numeric, self._origins
         if origins:
-            origins = lowered(origins, self.moments_of_all(partial(_columns, numeric, origins)).minima)
+            origins = lowered(origins, self._moments(partial(_columns, numeric, origins)).minima)
         floats = partial(_changed_floats, numeric, origins)
-        return self._embedding(origins, n_rows, lambda change: self.moments_of_all(partial(floats, change)))
+        return self._embedding(origins, n_rows, lambda change: self._moments(partial(floats, change)))
 
     def points_in(self, embedding: Embedding, rows: Positions) -> Points:
         """The input rows `rows`, as points of an embedding that was fitted to others."""
@@ -135,6 +131,12 @@ class Space:
         features = self.features
         return features.metric in (None, "euclidean") and not (features.categorical or self.survey.has_blanks)
 
+    def _moments(self, columns: Callable[[Table], Any]) -> _kernels.Moments:
+        """Over all input rows."""
+        if self.moments_of_all is None:
+            return _kernels.column_moments(columns(self.table), workers=self.table.workers)
+        return self.moments_of_all(columns)
+
     def _places(self, rows: Any) -> Any:
         return rows if self.positions is None else self.positions.searchsorted(rows)
 
@@ -146,7 +148,7 @@ class Space:
         metric, has_numbers = METRICS[features.metric], bool(self.table.numbered(features.numeric))
         if features.metric == "seuclidean" and has_numbers and self.scales is None:
             self.scales = unit_scales(
-                self.moments_of_all(partial(_columns, features.numeric, self._origins)).deviations
+                self._moments(partial(_columns, features.numeric, self._origins)).deviations
             )
         embedding = Embedding(features, origins, metric, self.scales, levels=known)
         if not (self.survey.has_blanks or known):
@@ -181,10 +183,6 @@ class Space:
             counts = np.bincount(cells, minlength=len(levels.counts) * n_classes)
             shares.append(counts.reshape(-1, n_classes) / levels.counts[:, None])
         return shares
-
-
-def _moments(table: Table, columns: Callable[[Table], Any]) -> _kernels.Moments:
-    return _kernels.column_moments(columns(table), workers=table.workers)
 
 
 def _unchanged(values: Matrix) -> Matrix:

@@ -34,14 +34,15 @@ def _dominant_column(space: Space) -> tuple[int, float] | None:
         return None
     for size in (_FIRST_SAMPLE_ROWS, max(_FIRST_SAMPLE_ROWS, _SECOND_SAMPLE_CELLS // len(columns))):
         # An odd step does not fall in with rows that alternate.
-        places, deviations = _deviations(space, np.arange(0, table.n_rows, table.n_rows // size | 1))
+        step = table.n_rows // size | 1
+        places, deviations = _deviations(space, np.arange(0, table.n_rows, step) if step > 1 else None)
         length = math.hypot(*deviations)
         if not length or (fraction := (max(deviations) / length) ** 2) <= _DOMINANT_FRACTION:
             return None
     return columns[places[deviations.index(max(deviations))]], fraction
 
 
-def _deviations(space: Space, rows: Positions) -> tuple[Sequence[int], list[float]]:
+def _deviations(space: Space, rows: Positions | None) -> tuple[Sequence[int], list[float]]:
     """The places of the columns that can vary in `rows`, and their deviations."""
     sample, workers = as_floats(space.table, rows, space.features.numeric)[0], space.table.workers
     places: Sequence[int] = range(sample.shape[1])
@@ -49,5 +50,7 @@ def _deviations(space: Space, rows: Positions) -> tuple[Sequence[int], list[floa
         # Only the columns in use, since there may be millions.
         used, indices = np.unique(sample.indices, return_inverse=True)
         places = used.tolist()
-        sample = type(sample)((sample.data, indices, sample.indptr), shape=(len(rows), max(1, len(used))))
+        sample = type(sample)(
+            (sample.data, indices, sample.indptr), shape=(sample.shape[0], max(1, len(used)))
+        )
     return places, present_deviations(sample, space.survey.has_blanks, workers).tolist()

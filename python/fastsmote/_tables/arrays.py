@@ -88,7 +88,7 @@ class _Held(Table):
         return f"X[:, {', '.join(map(str, np.unravel_index(column, self._row_shape)))}]"
 
     def values(self, column: int, rows: Rows) -> Array:
-        return self.array[as_index(rows), column]
+        return self.array[:, column][as_index(rows)]
 
     def column_kinds(self) -> list[Kind]:
         return [kind_of(self.array.dtype)] * self.n_columns
@@ -124,7 +124,7 @@ class NumberTable(_Held):
         result = np.empty((sum(map(len, parts)), self.n_columns), self._result_type, self._result_order)
         for part, span in spans(parts):
             if isinstance(part, Synthetic):
-                numeric = computed_columns([part], self.n_columns)
+                numeric = computed_columns([part], self.n_columns) if part.categories else None
                 part.fill(self.blocks(numeric), column_runs(result[span], numeric), self.workers)
                 for column in part.categories:
                     result[span, column] = self.array[part.donors(column), column]
@@ -140,6 +140,8 @@ class ConvertedTable(_Held):
 
     They are often a memory map, so only the rows that are needed are converted.
     """
+
+    converts_blocks = True
 
     def _converted(self, array: Array) -> Array:
         return array.astype(kernel_type(array.dtype))

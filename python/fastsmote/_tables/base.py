@@ -1,6 +1,6 @@
 """What samplers may ask of any table."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -35,13 +35,15 @@ def not_numbers(found: Any, name: str) -> UnusableColumn:
     return UnusableColumn(f"X has {found} values in {name}, which are not numbers.")
 
 
-class Table(ABC):
+class Table:
     n_rows: int
     n_columns: int
     workers: Workers
     #: The user's container was 1-D.
     is_vector = False
     is_sparse = False
+    #: `blocks` has to convert every value, so `blocks_at` is the way to some of the rows.
+    converts_blocks = False
     #: Where the table starts in the user's data, for messages about a partition.
     first_row = 0
     #: The column labels of a data frame.
@@ -49,10 +51,7 @@ class Table(ABC):
 
     @abstractmethod
     def blocks(self, columns: Columns = None) -> list[Array]:
-        """The columns as 2-D arrays of types that the kernels take, side by side. A blank is NaN.
-
-        Some tables have to convert their values for this, so use `blocks_at` for some of the rows.
-        """
+        """The columns as 2-D arrays of types that the kernels take, side by side. A blank is NaN."""
 
     @abstractmethod
     def values(self, column: int, rows: Rows) -> Array:
@@ -79,7 +78,7 @@ class Table(ABC):
 
     def _copy(self) -> Self:
         table = object.__new__(type(self))
-        vars(table).update(vars(self))
+        table.__dict__ = self.__dict__.copy()
         return table
 
     def deliver_rows(self, index: Any = None) -> list[Any]:
@@ -151,7 +150,7 @@ class Table(ABC):
         """A numeric column's values, as integers without the blanks if it holds integers."""
         return self.blocks([column])[0]
 
-    def require_continuous(self, columns: Columns = None) -> None:  # noqa: B027 (only frames have categories)
+    def require_continuous(self, columns: Columns = None) -> None:
         """Raise `UnusableColumn` if a column's numbers are the levels of a category."""
 
     def _not_finite(self, column: int, row: int, value: float) -> UnusableColumn:

@@ -37,13 +37,13 @@ def number_levels(keys: Array, values_at: Callable[[Positions], Array], workers:
 
     def rank(rows: Positions) -> Positions:
         values = values_at(rows)
-        if values.dtype == bool:
+        if values.dtype.kind == "b":
             # Any byte but 0 is true.
             values = values.view(np.uint8) != 0
         elif hasattr(values.dtype, "na_object"):
             # NumPy cannot sort its variable-width text where that has missing values.
             values = values.astype(object)
-        firsts, ranks = _rank_objects(values) if values.dtype == object else _rank_values(values)
+        firsts, ranks = _rank_objects(values) if values.dtype.kind == "O" else _rank_values(values)
         found.extend((values[firsts], rows[firsts]))
         return ranks
 
@@ -55,9 +55,7 @@ def _rank_values(values: Array) -> tuple[Positions, Positions]:
     if values.dtype.kind in "iu":
         # Distinct integer keys are distinct values, and sorting them is quicker than `np.unique`.
         order = values.argsort()
-        ranks = np.empty_like(order)
-        ranks[order] = np.arange(len(order))
-        return order, ranks
+        return order, order.argsort()
     _, firsts, ranks = np.unique(values, return_index=True, return_inverse=True)
     return firsts, ranks
 

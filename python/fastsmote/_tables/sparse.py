@@ -26,6 +26,7 @@ _BYTES_PER_ENTRY = 24
 
 class SparseTable(Table):
     is_sparse = True
+    converts_blocks = True
 
     def __init__(self, X: Any, workers: Workers) -> None:
         self.workers, self.csr = workers, canonical_csr(X)

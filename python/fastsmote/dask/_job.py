@@ -17,7 +17,7 @@ from fastsmote._search.engines import Engine
 from fastsmote._search.ranking import DistanceSum
 from fastsmote._search.space import Space
 from fastsmote._tables import read_table
-from fastsmote._tables.target import ClassCounts, read_y
+from fastsmote._tables.target import read_y
 from fastsmote.dask import _search
 from fastsmote.dask._gathered import Gathered
 from fastsmote.dask._moments import moments_anywhere
@@ -40,6 +40,7 @@ class ClusterJob(Job):
         self.request = request
         self.random = BlockStream(request.random_state, data.block_rows)
         self.engine = _search.ClusterEngine(data.workers)
+        self.target = data.target
         self.helpers = {}
         self.pieces: list[Piece] = []
         self._writes_doubles = False
@@ -51,10 +52,6 @@ class ClusterJob(Job):
         self._whole_classes_kept = np.zeros_like(data.target.counts)
         #: Rows that were kept (1) or left out of all rows (-1).
         self._listed: list[tuple[int, Positions]] = []
-
-    @property
-    def target(self) -> ClassCounts:
-        return self._data.target
 
     def rows_of(self, code: int) -> Positions:
         if code not in self._classes:

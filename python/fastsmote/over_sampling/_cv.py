@@ -134,7 +134,7 @@ class CVSMOTE(Sampler, BaseOverSampler):
     def fit(self, X: Any, y: Any, **params: Any) -> Self:
         """Choose K without resampling. To resample, use `fit_resample`."""
         with self.call() as own:
-            own._choose_k(own._job(*own._read(X, y)))
+            own._choose_k(own._read(X, y))
         return self
 
     def plan_rows(self, job: Job) -> None:
