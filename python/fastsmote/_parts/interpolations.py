@@ -13,6 +13,7 @@ from fastsmote._parts.synthetic import Synthetic
 
 #: A row this long is whole pages of its own, so copying it next to others gains nothing.
 _WIDE_COLUMNS = 512
+_SINGLE = np.dtype(np.float32)
 
 
 @dataclass(kw_only=True)
@@ -48,7 +49,8 @@ class Interpolations(Synthetic):
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
         if not inputs:
             return
-        is_single = np.result_type(*{block.dtype for block in inputs}) == np.float32
+        types = {block.dtype for block in inputs}
+        is_single = _SINGLE in types and np.result_type(*types) == _SINGLE
         is_wide = inputs[0].shape[1] > _WIDE_COLUMNS and inputs[0].flags.c_contiguous
         if len(self) > 2 * len(self.parents) and not is_wide:
             # Each parent is read many times, and a compact copy of them stays in the cache.

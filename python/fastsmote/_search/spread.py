@@ -46,7 +46,7 @@ def _deviations(space: Space, rows: Positions | None) -> tuple[Sequence[int], li
     """The places of the columns that can vary in `rows`, and their deviations."""
     sample, workers = as_floats(space.table, rows, space.features.numeric)[0], space.table.workers
     places: Sequence[int] = range(sample.shape[1])
-    if space.table.is_sparse:
+    if space.table.is_sparse and sample.nnz < len(places):
         # Only the columns in use, since there may be millions.
         used, indices = np.unique(sample.indices, return_inverse=True)
         places = used.tolist()

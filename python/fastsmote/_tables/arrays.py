@@ -135,6 +135,27 @@ class NumberTable(_Held):
         return self._holding(result)
 
 
+class UniformTable(NumberTable):
+    """A series, or a short frame whose columns all have one NumPy type, and so can be one block."""
+
+    #: Up to this many bytes a column, one block is quicker than handling each column on its own.
+    most_column_bytes = 160_000
+
+    def __init__(self, array: Array, workers: Workers) -> None:
+        super().__init__(array, workers)
+        # Most frames are stored column by column, and transposing bytes takes longer than copying them.
+        self._result_order = "C" if self.array.flags.c_contiguous else "F"
+
+    @classmethod
+    def suits(cls, shape: tuple[int, ...], dtype: Any) -> bool:
+        """Whether columns that all have `dtype` are best held so."""
+        is_number = isinstance(dtype, np.dtype) and has_kernel(dtype)
+        return is_number and (len(shape) == 1 or shape[0] * dtype.itemsize <= cls.most_column_bytes)
+
+    def with_double_results(self) -> Self:
+        return self
+
+
 class ConvertedTable(_Held):
     """Numbers that the kernels do not take: float16, long floats, or the other byte order.
 

@@ -1,13 +1,11 @@
 """Tables whose columns each have a type of their own."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
 
-from fastsmote._common.threads import Workers
 from fastsmote._common.types import Array, Positions, Rows
 from fastsmote._parts import Part, spans
 from fastsmote._tables.base import Columns, Table, computed_columns, not_numbers, source_or_example
@@ -23,11 +21,11 @@ class ColumnTable(Table):
         self.n_rows = n_rows
         self.n_columns = len(columns)
         self._numbers: dict[int, Numbers] = {}
-        #: The 2-D arrays that hold runs of freshly written columns, by their first column.
-        self._runs: dict[int, Array] = {}
+        #: The 2-D arrays whose lines are freshly written columns, each with the numbers of those.
+        self._allocations: list[tuple[Array, list[int]]] = []
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_numbers": {}, "_runs": {}}
+        return super().__getstate__() | {"_numbers": {}, "_allocations": []}
 
     def numbers(self, j: int) -> Numbers:
         if j not in self._numbers:
@@ -81,8 +79,7 @@ class ColumnTable(Table):
             numeric = computed_columns(parts, self.n_columns)
         else:
             numeric = [j for j, column in enumerate(self.columns) if column.is_plain()]
-        inputs = [self.numbers(j).values[:, None] for j in numeric]
-        runs, outputs = _fill(parts, numeric, inputs, self.workers)
+        allocations, outputs = self._fill(parts, {j: self.numbers(j).values for j in numeric})
         exact = self._write_large_integers(parts, numeric)
         written = {j: self._restore(j, outputs[j], exact.get(j), parts) for j in numeric}
         donors = None
@@ -93,16 +90,31 @@ class ColumnTable(Table):
                 written[j] = column.take(donors)
         table = self._copy()
         table._start([written[j] for j in range(self.n_columns)], sum(map(len, parts)))
-        table._runs = runs
+        table._allocations = allocations
         return table
+
+    def _fill(
+        self, parts: Sequence[Part], inputs: dict[int, Array]
+    ) -> tuple[list[tuple[Array, list[int]]], dict[int, Array]]:
+        """Write the columns `inputs`, and return their allocations and the columns themselves."""
+        # Columns of one type share an allocation, which gets huge pages and can be a pandas block.
+        alike = defaultdict(list)
+        for j, values in inputs.items():
+            alike[values.dtype, type(self.columns[j])].append(j)
+        n_rows = sum(map(len, parts))
+        allocations = [(np.empty((len(js), n_rows), dtype), js) for (dtype, _), js in alike.items()]
+        outputs = {j: line for lines, js in allocations for j, line in zip(js, lines, strict=True)}
+        blocks = [values[:, None] for values in inputs.values()]
+        for part, span in spans(parts) if inputs else ():
+            part.fill(blocks, [outputs[j][span, None] for j in inputs], self.workers)
+        return allocations, outputs
 
     def _write_large_integers(self, parts: Sequence[Part], numeric: Sequence[int]) -> dict[int, Array]:
         """The columns that have blanks and are too large for floats, written once more as integers."""
         large = {numeric[at]: integers for at, integers in self.large_integers(numeric).items()}
         if not large:
             return {}
-        inputs = [large.get(j, self.numbers(j).values)[:, None] for j in numeric]
-        outputs = _fill(parts, numeric, inputs, self.workers)[1]
+        outputs = self._fill(parts, {j: large.get(j, self.numbers(j).values) for j in numeric})[1]
         sources = np.concatenate([part.source() for part in parts])
         neighbors = np.concatenate([part.neighbor() for part in parts])
         for j, integers in large.items():
@@ -139,22 +151,3 @@ def _rounded(values: Array, dtype: np.dtype[Any]) -> Array:
     clipped: Array = np.fmax(values, float(limits.min))
     np.minimum(clipped, np.nextafter(limits.max + 0.5, 0), out=clipped)
     return np.rint(clipped, out=clipped).astype(dtype)
-
-
-def _fill(
-    parts: Sequence[Part], columns: Sequence[int], inputs: list[Array], workers: Workers
-) -> tuple[dict[int, Array], dict[int, Array]]:
-    """Write `columns`, and return their runs of one type and the columns themselves, both by number."""
-    n_rows = sum(map(len, parts))
-    # Columns of one type share an allocation, which gets huge pages. Each run of them is a pandas block.
-    counts = Counter(block.dtype for block in inputs)
-    room = {dtype: np.empty((count, n_rows), dtype) for dtype, count in counts.items()}
-    runs: dict[int, Array] = {}
-    outputs: list[Array] = []
-    for (_, dtype), run in groupby(enumerate(columns), lambda at: (at[1] - at[0], inputs[at[0]].dtype)):
-        members = [j for _, j in run]
-        runs[members[0]], room[dtype] = room[dtype][: len(members)], room[dtype][len(members) :]
-        outputs.extend(runs[members[0]])
-    for part, span in spans(parts) if inputs else ():
-        part.fill(inputs, [output[span, None] for output in outputs], workers)
-    return runs, dict(zip(columns, outputs, strict=True))

@@ -17,10 +17,13 @@ _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArr
 
 
 def pandas_column(values: Any) -> Column:
-    """From a series, an index or an extension array."""
+    """From a series, an index or an array."""
     dtype = values.dtype
     if isinstance(dtype, np.dtype):
-        return numpy_column(np.asarray(values))
+        # It may be a view of the user's frame.
+        view = np.asarray(values).view()
+        view.flags.writeable = False
+        return numpy_column(view)
     array = getattr(values, "array", values)
     if isinstance(array, _MASKED):
         return MaskedColumn(array)

@@ -6,15 +6,22 @@ import numpy as np
 import polars as pl
 
 from fastsmote._common.threads import Workers
-from fastsmote._common.types import Array, Mask, Positions, Rows, as_index
-from fastsmote._tables.base import not_numbers
+from fastsmote._common.types import Array, Mask, Positions, Rows
+from fastsmote._tables.arrays import UniformTable
+from fastsmote._tables.base import Table, not_numbers
 from fastsmote._tables.column import Column, Numbers, exact_times, narrowed, within_decimal
 from fastsmote._tables.column_table import ColumnTable
 from fastsmote._tables.kinds import Kind
 
 #: The types that the kernels take.
-_NUMERIC: set[type] = {pl.Float64, pl.Float32, pl.Boolean, pl.Int64, pl.Int32, pl.Int16, pl.Int8}
-_NUMERIC |= {pl.UInt64, pl.UInt32, pl.UInt16, pl.UInt8}
+_NUMERIC: dict[type, np.dtype[Any]] = {
+    getattr(pl, name): np.dtype(name.lower())
+    for name in (
+        "Float64",
+        "Float32",
+        *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)),
+    )
+} | {pl.Boolean: np.dtype(bool)}
 _KINDS: dict[type, Kind] = {
     **dict.fromkeys([*_NUMERIC, pl.Null], Kind.NUMBER),
     pl.Boolean: Kind.BOOL,
@@ -53,7 +60,7 @@ class PolarsColumn(Column):
         return cells.estimated_size() / max(1, len(cells))
 
     def values(self, rows: Rows) -> Array:
-        values = self.data[as_index(rows)]
+        values = self.data.slice(rows.start, len(rows)) if isinstance(rows, range) else self.take(rows).data
 
         def as_objects() -> Array:
             return np.fromiter(values, object, len(values))
@@ -102,10 +109,19 @@ class PolarsColumn(Column):
         return type(self)(pl.Series(name, values.round() if dtype.is_integer() else values).cast(dtype))
 
     def take(self, rows: Positions) -> Self:
-        return type(self)(self.data.gather(rows.astype(np.uint32)))
+        return type(self)(self.data.gather(pl.Series(rows.astype(np.uint32))))
 
     def join(self, other: Self) -> Self:
         return type(self)(pl.concat([self.data, other.data]) if len(other.data) else self.data)
+
+
+def read_polars(data: pl.DataFrame | pl.Series, workers: Workers) -> Table:
+    if isinstance(data, pl.Series):
+        types, has_nulls = {type(data.dtype)}, data.has_nulls()
+    else:
+        types, has_nulls = set(map(type, data.dtypes)), bool(data.width) and any(data.null_count().row(0))
+    dtype = _NUMERIC.get(types.pop()) if len(types) == 1 and not has_nulls else None
+    return (UniformPolarsTable if UniformPolarsTable.suits(data.shape, dtype) else PolarsTable)(data, workers)
 
 
 class PolarsTable(ColumnTable):
@@ -117,8 +133,27 @@ class PolarsTable(ColumnTable):
         self._start(list(map(PolarsColumn, members)), len(data))
 
     def deliver(self, index: Any = None) -> Any:
-        members = [column.data for column in self.columns]
-        if self.names is None:
-            return members[0]
-        # From a list, which is quicker, polars would rename a column that is called "".
-        return pl.DataFrame(dict(zip(self.names, members, strict=True)) if "" in self.names else members)
+        return _joined([column.data for column in self.columns], self.names)
+
+
+class UniformPolarsTable(UniformTable):
+    #: Fewer than for pandas, whose frames are often one block already.
+    most_column_bytes = 32_000
+
+    def __init__(self, data: pl.DataFrame | pl.Series, workers: Workers) -> None:
+        super().__init__(data.to_numpy(), workers)
+        self.names = None if isinstance(data, pl.Series) else data.columns
+        self._labels = [data.name] if isinstance(data, pl.Series) else data.columns
+
+    def deliver(self, index: Any = None) -> Any:
+        return _joined(list(map(pl.Series, self._labels, self.array.T)), self.names)
+
+    def deliver_rows(self, index: Any = None) -> list[Any]:
+        return Table.deliver_rows(self, index)
+
+
+def _joined(members: list[pl.Series], names: list[str] | None) -> Any:
+    if names is None:
+        return members[0]
+    # From a list, which is quicker, polars would rename a column that is called "".
+    return pl.DataFrame(dict(zip(names, members, strict=True)) if "" in names else members)

@@ -47,9 +47,9 @@ def read_vector(values: Any, workers: Workers) -> Table:
         return read_pandas(values, workers)
     if _is_from(values, *_POLARS):
         require_supported("polars")
-        from fastsmote._tables.polars import PolarsTable
+        from fastsmote._tables.polars import read_polars
 
-        return PolarsTable(values, workers)
+        return read_polars(values, workers)
     if _is_from(values, *_ARROW):
         require_supported("pyarrow")
         from fastsmote._tables.arrow import ArrowTable
@@ -78,16 +78,18 @@ def in_memory(values: Any) -> Any:
 
     A stream can be read only once, so call this first where the user's data goes to several readers.
     """
+    if any(_is_from(values, *library) for library in (_PANDAS, _POLARS, _ARROW)):
+        return values
     if _is_from(values, "polars", "LazyFrame"):
         raise TypeError("A LazyFrame has no rows to resample. Call its collect() first.")
-    if hasattr(type(values), "__dask_graph__") and "dask" in sys.modules:
+    if "dask" in sys.modules and hasattr(type(values), "__dask_graph__"):
         # Dask's other shuffles order the rows anew on each run, which would part X from y.
         with sys.modules["dask"].config.set({"dataframe.shuffle.method": "tasks"}):
             return values.compute()
     is_stream = hasattr(type(values), "__arrow_c_stream__") or _is_from(
         values, "pyarrow", "RecordBatchReader"
     )
-    if not is_stream or any(_is_from(values, *library) for library in (_PANDAS, _POLARS, _ARROW)):
+    if not is_stream:
         return values
     if not find_spec("pyarrow"):
         if hasattr(values, "__array__"):
@@ -102,4 +104,4 @@ def in_memory(values: Any) -> Any:
 def _is_from(values: Any, package: str, *classes: str) -> bool:
     """Whether `values` has one of the `classes` of an optional package, without importing that."""
     module = sys.modules.get(package)
-    return module is not None and any(isinstance(values, attrgetter(name)(module)) for name in classes)
+    return module is not None and isinstance(values, attrgetter(*classes)(module))

@@ -74,16 +74,7 @@ class NeighbourhoodCleaningRule(Selector, imblearn.under_sampling.NeighbourhoodC
 
     def plan_rows(self, job: Job) -> None:
         target = job.target
-        editor = self.edited_nearest_neighbours or EditedNearestNeighbours(
-            sampling_strategy=self.sampling_strategy,
-            n_neighbors=self.n_neighbors,
-            kind_sel="mode",
-            n_jobs=self.n_jobs,
-        )
-        self.edited_nearest_neighbours_ = adopt(editor, self.n_jobs)
-        inherit_distance(
-            self.edited_nearest_neighbours_, self.categorical_features, self.metric or "euclidean"
-        )
+        self.edited_nearest_neighbours_ = self._editor()
         is_kept = np.zeros(target.n_rows, bool)
         is_kept[kept_by(self.edited_nearest_neighbours_, *job.data())] = True
 
@@ -95,6 +86,22 @@ class NeighbourhoodCleaningRule(Selector, imblearn.under_sampling.NeighbourhoodC
         culprits = self._outvoting_rows(job).ravel()
         is_kept[culprits[np.isin(job.codes_of(culprits), to_clean)]] = False
         job.keep(is_kept.nonzero()[0])
+
+    def _editor(self) -> Any:
+        # Naming the metric keeps the editor from repeating this sampler's warning.
+        metric = self.metric or "euclidean"
+        if self.edited_nearest_neighbours is None:
+            return EditedNearestNeighbours(
+                sampling_strategy=self.sampling_strategy,
+                n_neighbors=self.n_neighbors,
+                kind_sel="mode",
+                categorical_features=self.categorical_features,
+                metric=metric,
+                n_jobs=self.n_jobs,
+            )
+        editor = adopt(self.edited_nearest_neighbours, self.n_jobs)
+        inherit_distance(editor, self.categorical_features, metric)
+        return editor
 
     def _outvoting_rows(self, job: Job) -> Array:
         """The neighbours of the minority rows that lose a vote of their k nearest, themselves included."""
