@@ -6,7 +6,7 @@ from typing import Any
 import imblearn.combine
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.nested import adopt, inherit_distance, over_sample_and_clean
 from fastsmote._sampling.sampler import Sampler
@@ -51,6 +51,7 @@ class _Combination(Sampler):
 
 
 @public("fastsmote.combine")
+@keyword_parameters
 class SMOTEENN(_Combination, imblearn.combine.SMOTEENN):
     """SMOTE, and then `EditedNearestNeighbours` on every class.
 
@@ -84,24 +85,13 @@ class SMOTEENN(_Combination, imblearn.combine.SMOTEENN):
 
     _parameter_constraints = constraints(imblearn.combine.SMOTEENN, **DISTANCE)
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        smote: Any = None,
-        enn: Any = None,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.smote = smote
-        self.enn = enn
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    smote: Any = None
+    enn: Any = None
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def _cleaner(self) -> Any:
         self.enn_ = adopt(self.enn or EditedNearestNeighbours(sampling_strategy="all"), self.n_jobs)
@@ -109,6 +99,7 @@ class SMOTEENN(_Combination, imblearn.combine.SMOTEENN):
 
 
 @public("fastsmote.combine")
+@keyword_parameters
 class SMOTETomek(_Combination, imblearn.combine.SMOTETomek):
     """SMOTE, and then the removal of both ends of every Tomek link.
 
@@ -142,24 +133,13 @@ class SMOTETomek(_Combination, imblearn.combine.SMOTETomek):
 
     _parameter_constraints = constraints(imblearn.combine.SMOTETomek, **DISTANCE)
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        smote: Any = None,
-        tomek: Any = None,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.smote = smote
-        self.tomek = tomek
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    smote: Any = None
+    tomek: Any = None
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def _cleaner(self) -> Any:
         self.tomek_ = adopt(self.tomek or TomekLinks(sampling_strategy="all"), self.n_jobs)

@@ -1,12 +1,14 @@
 """Parameter checks, in scikit-learn's private terms, which subclassing imbalanced-learn forces."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
 Constraints = dict[str, list[Any]]
+T = TypeVar("T")
 
 N_JOBS = [Integral, None]
 RANDOM_STATE = ["random_state", np.random.Generator]
@@ -19,6 +21,15 @@ DISTANCE: Constraints = {"categorical_features": CATEGORIES, "metric": METRIC}
 _SIMPLE = {type(None), bool, int, float, str}
 _MOST_REMEMBERED = 1024
 _seen_valid: set[tuple[Any, ...]] = set()
+
+
+@dataclass_transform(eq_default=False, kw_only_default=True)
+def keyword_parameters(cls: type[T]) -> type[T]:
+    """Write `__init__` from the class's own annotated attributes, which older pickles fall back on too."""
+    written: Any = dataclass(cls, eq=False, repr=False, kw_only=True, match_args=False)
+    # Dask and others rebuild a dataclass from its fields, which would lose the fitted attributes.
+    del written.__dataclass_fields__, written.__dataclass_params__
+    return cls
 
 
 def constraints(parent: Any, **changes: list[Any]) -> Constraints:

@@ -18,6 +18,7 @@ from fastsmote.multilabel._labels import Labels
 
 
 @public("fastsmote.multilabel")
+@parameters.keyword_parameters
 class MLROS(MultilabelSampler):
     """Clone a random row of each rare label in turn, until each reaches the input's mean imbalance.
 
@@ -61,18 +62,10 @@ class MLROS(MultilabelSampler):
         "n_jobs": parameters.N_JOBS,
     }
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        max_growth: float = 0.25,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.max_growth = max_growth
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    max_growth: float = 0.25
+    n_jobs: int | None = None
 
     def _features(self, table: Table) -> Features:
         return NO_FEATURES

@@ -16,6 +16,7 @@ from fastsmote.multilabel._labels import Labels
 
 
 @public("fastsmote.multilabel")
+@parameters.keyword_parameters
 class MLRUS(MultilabelSampler):
     """Remove random rows among those that have no rare label.
 
@@ -58,10 +59,9 @@ class MLRUS(MultilabelSampler):
     _sampling_type = strategies.UNDER
     keeps_index = True
 
-    def __init__(self, *, removal: float = 0.25, random_state: Any = None, n_jobs: int | None = None) -> None:
-        self.removal = removal
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    removal: float = 0.25
+    random_state: Any = None
+    n_jobs: int | None = None
 
     def _features(self, table: Table) -> Features:
         return NO_FEATURES

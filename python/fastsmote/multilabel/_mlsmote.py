@@ -15,6 +15,7 @@ from fastsmote.multilabel._labels import Labels
 
 
 @public("fastsmote.multilabel")
+@parameters.keyword_parameters
 class MLSMOTE(MultilabelSampler):
     """Have each row of each rare label make a new row, toward one of its k nearest with that label.
 
@@ -63,22 +64,12 @@ class MLSMOTE(MultilabelSampler):
         "n_jobs": parameters.N_JOBS,
     }
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 5,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    k_neighbors: Any = 5
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def _rows_to_add(self, labels: Labels) -> dict[int, int]:
         if isinstance(self.sampling_strategy, Mapping):

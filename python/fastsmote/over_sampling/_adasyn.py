@@ -6,7 +6,7 @@ import imblearn.over_sampling
 import numpy as np
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._common.types import Floats, Positions
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.request import Needs
@@ -17,6 +17,7 @@ _TOLERATED_MISS = 0.1
 
 
 @public("fastsmote.over_sampling")
+@keyword_parameters
 class ADASYN(Interpolator, imblearn.over_sampling.ADASYN):
     """SMOTE that seeds more from a row the more of its neighbours have another class.
 
@@ -51,22 +52,12 @@ class ADASYN(Interpolator, imblearn.over_sampling.ADASYN):
     _parameter_constraints = constraints(imblearn.over_sampling.ADASYN, **DISTANCE)
     needs = Needs.NEIGHBORS
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        n_neighbors: Any = 5,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.n_neighbors = n_neighbors
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    n_neighbors: Any = 5
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         search = job.search(self.n_neighbors, "n_neighbors")

@@ -6,7 +6,7 @@ import imblearn.over_sampling
 import numpy as np
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._common.types import Floats, Mask, Positions
 from fastsmote._common.warnings import warn
 from fastsmote._parts.lazy import mapped
@@ -23,6 +23,7 @@ def triage(strangers: Positions, m: int) -> tuple[Mask, Mask, Mask]:
 
 
 @public("fastsmote.over_sampling")
+@keyword_parameters
 class BorderlineSMOTE(Interpolator, imblearn.over_sampling.BorderlineSMOTE):
     """SMOTE from only the rows in danger: at least half of their m nearest, but not all, have another class.
 
@@ -64,26 +65,14 @@ class BorderlineSMOTE(Interpolator, imblearn.over_sampling.BorderlineSMOTE):
     _parameter_constraints = constraints(imblearn.over_sampling.BorderlineSMOTE, **DISTANCE)
     needs = Needs.NEIGHBORS
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 5,
-        m_neighbors: Any = 10,
-        kind: str = "borderline-1",
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.m_neighbors = m_neighbors
-        self.kind = kind
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    k_neighbors: Any = 5
+    m_neighbors: Any = 10
+    kind: str = "borderline-1"
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         search = self._class_search(job)

@@ -6,7 +6,7 @@ import numpy as np
 from imblearn.over_sampling.base import BaseOverSampler
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, NEIGHBORS, constraints, one_of, reals
+from fastsmote._common.parameters import DISTANCE, NEIGHBORS, constraints, keyword_parameters, one_of, reals
 from fastsmote._sampling.gaussians import add_gaussians
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.request import Needs
@@ -16,6 +16,7 @@ from fastsmote._tables import Kind, Table
 
 
 @public("fastsmote.over_sampling")
+@keyword_parameters
 class MultivariateGaussianSMOTE(Sampler, BaseOverSampler):
     """Draw each new row from the Gaussian fitted to a random row and its K nearest in the same class.
 
@@ -73,36 +74,19 @@ class MultivariateGaussianSMOTE(Sampler, BaseOverSampler):
         categorical_rule=[one_of("nearest", "forest")],
         **DISTANCE,
     )
-    #: The defaults, for pickles from before there were such parameters.
-    clip = True
-    categorical_rule = "nearest"
     _plan_bytes = 0
     needs = Needs.OWN_CLASS
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = None,
-        covariance_scale: float = 1.0,
-        shrinkage: float = 0.0,
-        clip: bool = True,
-        categorical_features: Any = "from_dtype",
-        categorical_rule: str = "nearest",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.covariance_scale = covariance_scale
-        self.shrinkage = shrinkage
-        self.clip = clip
-        self.categorical_features = categorical_features
-        self.categorical_rule = categorical_rule
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    k_neighbors: Any = None
+    covariance_scale: float = 1.0
+    shrinkage: float = 0.0
+    clip: bool = True
+    categorical_features: Any = "from_dtype"
+    categorical_rule: str = "nearest"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def _features(self, table: Table) -> Features:
         columns = split_columns(self.categorical_features, table, self.metric)

@@ -7,7 +7,7 @@ import imblearn.over_sampling
 import numpy as np
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import constraints
+from fastsmote._common.parameters import constraints, keyword_parameters
 from fastsmote._common.types import Array, Positions
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.request import Needs
@@ -17,6 +17,7 @@ from fastsmote._tables import Table
 
 
 @public("fastsmote.over_sampling")
+@keyword_parameters
 class RandomOverSampler(Sampler, imblearn.over_sampling.RandomOverSampler):
     """Repeat rows drawn at random. Without `shrinkage`, columns may hold anything, missing values included.
 
@@ -52,18 +53,10 @@ class RandomOverSampler(Sampler, imblearn.over_sampling.RandomOverSampler):
     )
     needs = Needs.OWN_CLASS
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        shrinkage: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.shrinkage = shrinkage
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    shrinkage: Any = None
+    n_jobs: int | None = None
 
     def _features(self, table: Table) -> Features:
         return (

@@ -7,7 +7,7 @@ import imblearn.over_sampling
 import numpy as np
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._parts.lazy import mapped
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.request import Needs
@@ -34,6 +34,7 @@ def smote(job: Job, graph: Graph, n_new: int, reach: float = 1.0) -> None:
 
 
 @public("fastsmote.over_sampling")
+@keyword_parameters
 class SMOTE(Interpolator, imblearn.over_sampling.SMOTE):
     """Put each new row at a random point between a row and one of its k nearest in the same class.
 
@@ -66,22 +67,12 @@ class SMOTE(Interpolator, imblearn.over_sampling.SMOTE):
     _parameter_constraints = constraints(imblearn.over_sampling.SMOTE, **DISTANCE)
     needs = Needs.OWN_CLASS
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 5,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    k_neighbors: Any = 5
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         search = self._class_search(job)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._common.types import Positions
 from fastsmote._models.fitting import draw_seed
 from fastsmote._parts.draws import stream
@@ -18,6 +18,7 @@ from fastsmote.svm import RadialSVC
 
 
 @public("fastsmote.over_sampling")
+@keyword_parameters
 class SVMSMOTE(Interpolator, imblearn.over_sampling.SVMSMOTE):
     """SMOTE from a class's support vectors: inward from those in danger, and outward from the safe ones.
 
@@ -56,28 +57,15 @@ class SVMSMOTE(Interpolator, imblearn.over_sampling.SVMSMOTE):
 
     _parameter_constraints = constraints(imblearn.over_sampling.SVMSMOTE, **DISTANCE)
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 5,
-        m_neighbors: Any = 10,
-        svm_estimator: Any = None,
-        out_step: float = 0.5,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.m_neighbors = m_neighbors
-        self.svm_estimator = svm_estimator
-        self.out_step = out_step
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    k_neighbors: Any = 5
+    m_neighbors: Any = 10
+    svm_estimator: Any = None
+    out_step: float = 0.5
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         search, wider = self._class_search(job), job.search(self.m_neighbors, "m_neighbors")

@@ -16,6 +16,7 @@ from fastsmote.regression._ranges import Ranges
 
 
 @public("fastsmote.regression")
+@parameters.keyword_parameters
 class SMOGN(RangeSampler):
     """SMOTER that interpolates only toward a close neighbour, and otherwise adds Gaussian noise to the row.
 
@@ -71,30 +72,16 @@ class SMOGN(RangeSampler):
     _plan_bytes = 48
     makes_dense_rows = True
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "balance",
-        random_state: Any = None,
-        relevance: Any = "auto",
-        threshold: float = 0.5,
-        k_neighbors: int = 5,
-        perturbation: float = 0.02,
-        clip: bool = True,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.relevance = relevance
-        self.threshold = threshold
-        self.k_neighbors = k_neighbors
-        self.perturbation = perturbation
-        self.clip = clip
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "balance"
+    random_state: Any = None
+    relevance: Any = "auto"
+    threshold: float = 0.5
+    k_neighbors: int = 5
+    perturbation: float = 0.02
+    clip: bool = True
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def _features(self, table: Table) -> Features:
         return super()._features(table)._replace(is_clipped=self.clip)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastsmote._common.docstrings import public
+from fastsmote._common.parameters import keyword_parameters
 from fastsmote._sampling.even_edges import even_edges
 from fastsmote._sampling.job import Job
 from fastsmote._search.search import Search
@@ -11,6 +12,7 @@ from fastsmote.regression._ranges import Ranges
 
 
 @public("fastsmote.regression")
+@keyword_parameters
 class SMOTER(RangeSampler):
     """Grow the rare ranges of a numeric y by interpolation, and shrink the common ones at random.
 
@@ -48,26 +50,14 @@ class SMOTER(RangeSampler):
     (324, 1000, 500)
     """
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "balance",
-        random_state: Any = None,
-        relevance: Any = "auto",
-        threshold: float = 0.5,
-        k_neighbors: Any = 5,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.relevance = relevance
-        self.threshold = threshold
-        self.k_neighbors = k_neighbors
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "balance"
+    random_state: Any = None
+    relevance: Any = "auto"
+    threshold: float = 0.5
+    k_neighbors: Any = 5
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def _grow(self, job: Job, search: Search, ranges: Ranges, code: int, n_new: int) -> None:
         graph, edges = even_edges(job, search, job.points(job.rows_of(code)), n_new)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar
 
 import imblearn.under_sampling
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn import config_context
 from sklearn.neighbors import KNeighborsClassifier
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._common.types import Positions
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.sampler import Selector
@@ -18,30 +18,20 @@ from fastsmote._search.search import Search
 from fastsmote.under_sampling._tomek import targeted_ends, tomek_links
 
 
+@keyword_parameters
 class _Condenser(Selector):
     """Starts a store with the minority and a few seeds of a class, and adds the rows that it gets wrong."""
 
     #: Whether a row that joins the store takes part in judging the next.
-    _is_incremental: bool
+    _is_incremental: ClassVar[bool]
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        n_neighbors: Any = None,
-        n_seeds_S: int = 1,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.n_neighbors = n_neighbors
-        self.n_seeds_S = n_seeds_S
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    n_neighbors: Any = None
+    n_seeds_S: int = 1
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def _condense(self, job: Job) -> Positions:
         """The rows that stay, class by class."""

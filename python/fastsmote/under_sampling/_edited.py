@@ -7,7 +7,7 @@ import imblearn.under_sampling
 import numpy as np
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._common.types import Mask
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.sampler import Selector
@@ -68,6 +68,7 @@ class _Editor(Selector):
 
 
 @public("fastsmote.under_sampling")
+@keyword_parameters
 class EditedNearestNeighbours(_Editor, imblearn.under_sampling.EditedNearestNeighbours):
     """Remove the targeted rows whose nearest neighbours disagree with their class.
 
@@ -101,22 +102,12 @@ class EditedNearestNeighbours(_Editor, imblearn.under_sampling.EditedNearestNeig
 
     _parameter_constraints = constraints(imblearn.under_sampling.EditedNearestNeighbours, **DISTANCE)
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        n_neighbors: Any = 3,
-        kind_sel: str = "all",
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.n_neighbors = n_neighbors
-        self.kind_sel = kind_sel
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    n_neighbors: Any = 3
+    kind_sel: str = "all"
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         everyone = np.ones(job.target.n_rows, bool)
@@ -124,6 +115,7 @@ class EditedNearestNeighbours(_Editor, imblearn.under_sampling.EditedNearestNeig
 
 
 @public("fastsmote.under_sampling")
+@keyword_parameters
 class RepeatedEditedNearestNeighbours(_Editor, imblearn.under_sampling.RepeatedEditedNearestNeighbours):
     """Repeat `EditedNearestNeighbours` until nothing changes or a class falls below the minority.
 
@@ -161,24 +153,13 @@ class RepeatedEditedNearestNeighbours(_Editor, imblearn.under_sampling.RepeatedE
 
     _parameter_constraints = constraints(imblearn.under_sampling.RepeatedEditedNearestNeighbours, **DISTANCE)
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        n_neighbors: Any = 3,
-        max_iter: int = 100,
-        kind_sel: str = "all",
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.n_neighbors = n_neighbors
-        self.max_iter = max_iter
-        self.kind_sel = kind_sel
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    n_neighbors: Any = 3
+    max_iter: int = 100
+    kind_sel: str = "all"
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         search = self._search(job)
@@ -188,6 +169,7 @@ class RepeatedEditedNearestNeighbours(_Editor, imblearn.under_sampling.RepeatedE
 
 
 @public("fastsmote.under_sampling")
+@keyword_parameters
 class AllKNN(_Editor, imblearn.under_sampling.AllKNN):
     """Run `EditedNearestNeighbours` with 1 neighbour, then 2, and so on, unless a class vanishes first.
 
@@ -223,24 +205,13 @@ class AllKNN(_Editor, imblearn.under_sampling.AllKNN):
 
     _parameter_constraints = constraints(imblearn.under_sampling.AllKNN, **DISTANCE)
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        n_neighbors: Any = 3,
-        kind_sel: str = "all",
-        allow_minority: bool = False,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.n_neighbors = n_neighbors
-        self.kind_sel = kind_sel
-        self.allow_minority = allow_minority
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    n_neighbors: Any = 3
+    kind_sel: str = "all"
+    allow_minority: bool = False
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         search = self._search(job)

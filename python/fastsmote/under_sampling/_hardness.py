@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import CATEGORIES, constraints
+from fastsmote._common.parameters import CATEGORIES, constraints, keyword_parameters
 from fastsmote._common.types import Positions
 from fastsmote._models.fitting import draw_seed, seed_names
 from fastsmote._models.forests import ends_in_our_forest, with_our_forest
@@ -22,6 +22,7 @@ from fastsmote._trees import RandomForestClassifier
 
 
 @public("fastsmote.under_sampling")
+@keyword_parameters
 class InstanceHardnessThreshold(Selector, imblearn.under_sampling.InstanceHardnessThreshold):
     """Keep the targeted rows whose own class a cross-validated classifier finds most probable.
 
@@ -63,22 +64,12 @@ class InstanceHardnessThreshold(Selector, imblearn.under_sampling.InstanceHardne
         imblearn.under_sampling.InstanceHardnessThreshold, categorical_features=CATEGORIES
     )
 
-    def __init__(
-        self,
-        *,
-        estimator: Any = None,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        cv: Any = 5,
-        categorical_features: Any = "from_dtype",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.cv = cv
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
+    estimator: Any = None
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    cv: Any = 5
+    categorical_features: Any = "from_dtype"
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         rng = stream(self.random_state)

@@ -6,7 +6,7 @@ import imblearn.under_sampling
 import numpy as np
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._common.types import Positions
 from fastsmote._common.warnings import warn
 from fastsmote._sampling.job import Job
@@ -16,6 +16,7 @@ from fastsmote._search.ranking import lowest
 
 
 @public("fastsmote.under_sampling")
+@keyword_parameters
 class NearMiss(Selector, imblearn.under_sampling.NearMiss):
     """Keep the targeted rows by their distance to the minority class.
 
@@ -52,24 +53,13 @@ class NearMiss(Selector, imblearn.under_sampling.NearMiss):
 
     _parameter_constraints = constraints(imblearn.under_sampling.NearMiss, **DISTANCE)
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        version: int = 1,
-        n_neighbors: Any = 3,
-        n_neighbors_ver3: Any = 3,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.version = version
-        self.n_neighbors = n_neighbors
-        self.n_neighbors_ver3 = n_neighbors_ver3
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    version: int = 1
+    n_neighbors: Any = 3
+    n_neighbors_ver3: Any = 3
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     @property
     def needs(self) -> Needs:  # type: ignore[override]

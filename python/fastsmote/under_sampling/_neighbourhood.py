@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._common.types import Array
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.nested import adopt, inherit_distance, kept_by
@@ -17,6 +17,7 @@ from fastsmote.under_sampling._edited import EditedNearestNeighbours
 
 
 @public("fastsmote.under_sampling")
+@keyword_parameters
 class NeighbourhoodCleaningRule(Selector, imblearn.under_sampling.NeighbourhoodCleaningRule):
     """Edit by majority vote, and also remove the neighbours that outvote a minority row.
 
@@ -53,24 +54,13 @@ class NeighbourhoodCleaningRule(Selector, imblearn.under_sampling.NeighbourhoodC
 
     _parameter_constraints = constraints(imblearn.under_sampling.NeighbourhoodCleaningRule, **DISTANCE)
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        edited_nearest_neighbours: Any = None,
-        n_neighbors: Any = 3,
-        threshold_cleaning: float = 0.5,
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.edited_nearest_neighbours = edited_nearest_neighbours
-        self.n_neighbors = n_neighbors
-        self.threshold_cleaning = threshold_cleaning
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    edited_nearest_neighbours: Any = None
+    n_neighbors: Any = 3
+    threshold_cleaning: float = 0.5
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         target = job.target

@@ -5,7 +5,7 @@ from typing import Any
 import imblearn.under_sampling
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import constraints
+from fastsmote._common.parameters import constraints, keyword_parameters
 from fastsmote._common.types import Positions
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.request import Needs
@@ -15,6 +15,7 @@ from fastsmote._tables import Table
 
 
 @public("fastsmote.under_sampling")
+@keyword_parameters
 class RandomUnderSampler(Selector, imblearn.under_sampling.RandomUnderSampler):
     """Keep rows drawn at random. Columns may hold anything, and a pandas index is kept.
 
@@ -46,18 +47,10 @@ class RandomUnderSampler(Selector, imblearn.under_sampling.RandomUnderSampler):
     keeps_index = True
     needs = Needs.OWN_CLASS
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        replacement: bool = False,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.replacement = replacement
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    replacement: bool = False
+    n_jobs: int | None = None
 
     def _features(self, table: Table) -> Features:
         return NO_FEATURES

@@ -6,7 +6,7 @@ import imblearn.under_sampling
 import numpy as np
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._common.types import Positions
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.request import Needs
@@ -36,6 +36,7 @@ def targeted_ends(job: Job, links: Positions) -> Positions:
 
 
 @public("fastsmote.under_sampling")
+@keyword_parameters
 class TomekLinks(Selector, imblearn.under_sampling.TomekLinks):
     """Remove the targeted ends of Tomek links: two rows of different classes that are each other's nearest.
 
@@ -65,18 +66,10 @@ class TomekLinks(Selector, imblearn.under_sampling.TomekLinks):
     _parameter_constraints = constraints(imblearn.under_sampling.TomekLinks, **DISTANCE)
     needs = Needs.NEIGHBORS
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         job.keep_all(but=targeted_ends(job, tomek_links(job)))
