@@ -12,17 +12,17 @@ from fastsmote._search.graph import Pairs
 _JUST_UNDER_HALF = 0.5 - 2.0**-53
 
 
-def as_moves(pairs: Pairs, steps: Drawn) -> tuple[Drawn, Drawn, Drawn]:
+def as_moves(pairs: Pairs, steps: Drawn) -> tuple[Pairs, Drawn]:
     """The ends and the step of each interpolated row. One number can stand for all the steps."""
     rows, sources, neighbors = pairs
-    if isinstance(steps, (float, int)):
+    if isinstance(steps, float | int):
         steps = mapped(partial(np.full_like, fill_value=steps, dtype=np.float64), sources)
     if not len(sources) == len(neighbors) == len(steps):
         raise ValueError(
             f"Each new row needs one of each, but there are {len(sources)} sources, {len(neighbors)} "
             f"neighbours and {len(steps)} steps."
         )
-    return as_places(sources, len(rows)), as_places(neighbors, len(rows)), mapped(_steps, steps)
+    return Pairs(rows, as_places(sources, len(rows)), as_places(neighbors, len(rows))), mapped(_steps, steps)
 
 
 def as_places(places: Drawn, n_rows: int) -> Drawn:

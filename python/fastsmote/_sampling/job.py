@@ -222,7 +222,7 @@ class Job(Searchable, Protocol):
         Unless they are given, a row's categories come together from its nearer parent, and its y is its
         class.
         """
-        part = self.interpolations(pairs, steps, dampings, categories)
+        part = self.interpolations(*as_moves(pairs, steps), dampings, categories)
         part.y = y
         self.add(part, pairs.rows)
 
@@ -233,8 +233,8 @@ class Job(Searchable, Protocol):
         dampings: Drawn = None,
         categories: dict[int, Category] | None = None,
     ) -> Interpolations:
-        """The part that `interpolate` adds."""
-        rows, (sources, neighbors, steps) = pairs.rows, as_moves(pairs, steps)
+        """The part that `interpolate` adds, for a graph's pairs and drawn steps, which need no check."""
+        rows, sources, neighbors = pairs
         if categories is None and self.request.features.carried:
             reaches = steps if dampings is None else mapped(np.multiply, steps, dampings)
             categories = self.copied_from(rows, mapped(_nearer, sources, neighbors, reaches))

@@ -1,7 +1,6 @@
 """Seeds and row numbers, drawn as imbalanced-learn's ensembles draw them."""
 
 import copy
-from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
@@ -69,7 +68,7 @@ def under_sample(template: Any, target: Target | CodedClasses, n_columns: int, *
             if code in wanted:
                 rows = rows.take(random.choose(len(rows), wanted[code], sampler.replacement))
             kept.append(rows)
-    sampler.sampling_strategy_ = OrderedDict((target.classes[code], count) for code, count in wanted.items())
+    sampler.sampling_strategy_ = target.by_label(wanted)
     sampler.sample_indices_ = np.concatenate(kept)
     sampler.n_features_in_ = n_columns
     return sampler

@@ -30,7 +30,8 @@ def smote(job: Job, graph: Graph, n_new: int, reach: float = 1.0) -> None:
     job.random.restart()
     pairs = graph.pairs(job.random.integers(graph.n_edges, n_new))
     steps = job.random.uniform(n_new)
-    job.interpolate(pairs, steps if reach == 1 else mapped(partial(np.multiply, reach), steps))
+    steps = steps if reach == 1 else mapped(partial(np.multiply, float(reach)), steps)
+    job.add(job.interpolations(pairs, steps), graph.rows)
 
 
 @public("fastsmote.over_sampling")
