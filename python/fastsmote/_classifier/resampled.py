@@ -22,7 +22,6 @@ from fastsmote._classifier.routing import declines_weights, takes_groups
 from fastsmote._classifier.training import (
     TrainingSet,
     read_labels,
-    read_weights,
     resample_and_fit,
     transformed,
 )
@@ -33,7 +32,7 @@ from fastsmote._common.threads import workers
 from fastsmote._common.types import Floats, Positions
 from fastsmote._common.warnings import warn
 from fastsmote._export import not_convertible
-from fastsmote._models.weights import is_routing, weight_keyword
+from fastsmote._models.weights import is_routing, read_weights, weight_keyword
 from fastsmote._pipeline import Pipeline, acts_in_prediction, fresh_sampler, is_skipped
 from fastsmote._pipeline.row_values import per_row_names
 from fastsmote._tables import both_in_memory, read_table

@@ -82,18 +82,3 @@ def read_labels(y: Any, n_rows: int) -> Array:
     check_classification_targets(labels)
     require_equal_lengths(n_rows, len(labels))
     return labels
-
-
-def read_weights(values: Any, n_rows: int) -> Floats:
-    values = np.full(n_rows, values) if np.isscalar(values) else values
-    # Checked here, because scikit-learn's `assume_finite` setting would turn its own check off.
-    weights: Floats = check_array(values, ensure_2d=False, dtype=np.float64, ensure_all_finite=False)
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
-    if not (is_finite := np.isfinite(weights)).all():
-        raise ValueError(f"sample_weight contains NaN or infinity, at row {is_finite.argmin()}.")
-    if weights.min() < 0:
-        raise ValueError(f"sample_weight must not be negative, but is at row {weights.argmin()}.")
-    if not weights.any():
-        raise ValueError("Every sample weight is zero. At least one must be positive.")
-    return weights

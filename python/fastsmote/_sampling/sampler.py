@@ -1,6 +1,7 @@
 """The one `fit_resample`: read once, plan, write once."""
 
 from abc import abstractmethod
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -183,7 +184,7 @@ class Sampler(BaseSampler, Stateful):
 
     def _count(self, target: ClassCounts, labels: Callable[[], Array]) -> dict[int, int]:
         wanted = strategies.resolve(self.sampling_strategy, target, self._sampling_type, labels)
-        self.sampling_strategy_ = target.by_label(wanted)
+        self.sampling_strategy_ = OrderedDict([(target.classes[code], n) for code, n in wanted.items()])
         return wanted
 
     def _name_features(self, table: Table) -> None:

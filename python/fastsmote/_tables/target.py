@@ -1,6 +1,5 @@
 """The groups that samplers count and search. The y that is written is a table like any other."""
 
-from collections import OrderedDict
 from functools import cached_property
 from numbers import Real
 from operator import length_hint
@@ -47,10 +46,6 @@ class ClassCounts:
 
     def name(self, code: int) -> str:
         return f"class {self.classes[code : code + 1].tolist()[0]!r}"
-
-    def by_label(self, by_code: dict[int, int]) -> OrderedDict[Any, int]:
-        """Counts as `sampling_strategy_` shows them."""
-        return OrderedDict([(self.classes[code], count) for code, count in by_code.items()])
 
     def looks_numeric(self) -> bool:
         return len(self.classes) > _MOST_USUAL_CLASSES and self.classes.dtype.kind in "iuf"

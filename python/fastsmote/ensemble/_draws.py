@@ -7,11 +7,14 @@ from typing import Any
 import imblearn.ensemble
 import numpy as np
 
-from fastsmote._common.types import Array, Positions
+from fastsmote._common.threads import ONE_THREAD
+from fastsmote._common.types import Array
 from fastsmote._parts.draws import for_sklearn
 from fastsmote._sampling import strategies
-from fastsmote._sampling.stream import Stream
-from fastsmote._tables.target import ClassCounts, Target
+from fastsmote._sampling.memory_job import MemoryJob
+from fastsmote._tables import read_vector
+from fastsmote._tables.levels import Levels
+from fastsmote._tables.target import Target
 from fastsmote._trees import draw_seeds
 
 #: The constraint on a `sampling_strategy`, which is the same for over- and under-sampling.
@@ -40,36 +43,23 @@ def in_codes(strategy: Any, target: Target, codes: Array) -> Any:
     return strategy
 
 
-class CodedClasses(ClassCounts):
+class CodedClasses(Target):
     """The classes of some rows as members know them: `labels[code]`. A class may have no rows."""
 
     def __init__(self, codes: Array, labels: Array) -> None:
-        self.codes = codes
-        self._rows = [np.flatnonzero(codes == code) for code in range(len(labels))]
-        firsts = [rows[0] if len(rows) else -1 for rows in self._rows]
-        super().__init__(labels, np.array([len(rows) for rows in self._rows]), np.array(firsts))
-
-    def rows_of(self, code: int) -> Positions:
-        return self._rows[code]
-
-    def original_labels(self) -> Array:
-        return self.classes.take(self.codes)
+        by_class = [np.flatnonzero(codes == code) for code in range(len(labels))]
+        firsts = np.array([rows[0] if len(rows) else -1 for rows in by_class])
+        super().__init__(Levels(labels, codes, np.array(list(map(len, by_class))), firsts), ONE_THREAD)
+        self._rows = dict(enumerate(by_class))
 
 
-def under_sample(template: Any, target: Target | CodedClasses, n_columns: int, **params: Any) -> Any:
+def under_sample(template: Any, target: Target, n_columns: int, **params: Any) -> Any:
     """A copy of a `RandomUnderSampler` with `params`, as `fit_resample` would leave it. No row is copied."""
     sampler = copy.copy(template)
     vars(sampler).update(params)
-    wanted = strategies.resolve(sampler.sampling_strategy, target, strategies.UNDER, target.original_labels)
-    kept = []
-    with Stream(sampler.random_state) as random:
-        for code in range(len(target.counts)):
-            rows = target.rows_of(code)
-            if code in wanted:
-                rows = rows.take(random.choose(len(rows), wanted[code], sampler.replacement))
-            kept.append(rows)
-    sampler.sampling_strategy_ = target.by_label(wanted)
-    sampler.sample_indices_ = np.concatenate(kept)
+    # It reads no value, so a table without columns serves as X and y.
+    table = read_vector(np.empty((target.n_rows, 0)), ONE_THREAD)
+    sampler.run(MemoryJob(sampler.admit(table, target, target.original_labels), table, table, target))
     sampler.n_features_in_ = n_columns
     return sampler
 

@@ -14,9 +14,10 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from fastsmote._common import parameters
 from fastsmote._common.docstrings import public
-from fastsmote._common.types import Array, Codes, Floats, Positions
+from fastsmote._common.types import Codes, Floats, Positions
 from fastsmote._common.warnings import warn
 from fastsmote._export import recast
+from fastsmote._models.weights import balanced
 from fastsmote._sampling.strategies import UNDER
 from fastsmote._sampling.stream import Stream
 from fastsmote._trees.checks import count_new_members, earlier_members
@@ -178,7 +179,7 @@ class BalancedRandomForestClassifier(imblearn.ensemble.BalancedRandomForestClass
             raise ValueError("A tree drew only rows whose weight is zero. Drop such rows before fitting.")
         balances_bootstrap = self.class_weight == "balanced_subsample" and self.bootstrap
         if isinstance(self.class_weight, str) and not balances_bootstrap:
-            weights = _balanced(codes.take(rows), weights)
+            weights = balanced(codes.take(rows), weights)
         if not self.bootstrap:
             return Sample([seed], rows, weights), rows
         # As in scikit-learn's forests, the weights are the chances of being drawn.
@@ -187,7 +188,7 @@ class BalancedRandomForestClassifier(imblearn.ensemble.BalancedRandomForestClass
             picks = random.rng.choice(len(rows), self._count_draws(len(rows)), p=chances)
         counts = np.bincount(picks, minlength=len(rows)).astype(np.float64)
         return Sample(
-            [seed], rows, _balanced(codes.take(rows), counts) if balances_bootstrap else counts
+            [seed], rows, balanced(codes.take(rows), counts) if balances_bootstrap else counts
         ), rows[picks]
 
     def _count_draws(self, n_rows: int) -> int:
@@ -204,14 +205,3 @@ class BalancedRandomForestClassifier(imblearn.ensemble.BalancedRandomForestClass
         self.oob_decision_function_, self.oob_score_ = score_out_of_bag(
             voters, self._seen, data.codes, score, no_vote=0.0
         )
-
-
-def _balanced(codes: Codes, weights: Floats | None) -> Floats | None:
-    """`weights`, scaled so that the classes that have any weigh the same."""
-    totals: Array = np.bincount(codes, weights)
-    is_present = totals > 0
-    if (totals == totals[0]).all():
-        return weights
-    factors = totals.sum() / (is_present.sum() * np.where(is_present, totals, 1))
-    balanced: Floats = factors.take(codes) if weights is None else weights * factors.take(codes)
-    return balanced

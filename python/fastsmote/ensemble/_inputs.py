@@ -12,13 +12,13 @@ from fastsmote import _kernels
 from fastsmote._common import parameters
 from fastsmote._common.threads import Workers, workers
 from fastsmote._common.types import Array, Codes, Floats, Matrix, Positions
+from fastsmote._models.weights import read_weights
 from fastsmote._tables import Kind, Table, both_in_memory, in_memory, read_table
 from fastsmote._tables.base import UnusableColumn
 from fastsmote._tables.sparse import SparseTable
 from fastsmote._tables.target import Target, read_y, require_equal_lengths
 from fastsmote._trees import TrainingTable, as_tree_matrix
 from fastsmote._trees.checks import earlier_members, warn_of_column_y
-from fastsmote._trees.sklearn_private import check_sample_weight
 
 
 class Inputs:
@@ -166,7 +166,7 @@ def read_for_fit(ensemble: Any, X: Any, y: Any, sample_weight: Any) -> FitArgume
             f"warm_start needs the classes of the earlier fit, {ensemble.classes_.tolist()}, "
             f"but y has {classes.tolist()}."
         )
-    weights = None if sample_weight is None else _read_weights(sample_weight, target.codes)
+    weights = None if sample_weight is None else read_weights(sample_weight, target.n_rows)
     return FitArguments(inputs, labels, target, classes, weights)
 
 
@@ -187,12 +187,3 @@ def _read_x(ensemble: Any, X: Any, team: Workers, reset: bool) -> Inputs:
         described = np.empty((0, table.n_columns)) if table.names is None else X
         validate_data(ensemble, described, reset=reset, skip_check_array=True)
     return Inputs(table)
-
-
-def _read_weights(sample_weight: Any, codes: Codes) -> Floats:
-    weights: Floats = check_sample_weight(
-        in_memory(sample_weight), codes, dtype=np.float64, ensure_non_negative=True
-    )
-    if not weights.any():
-        raise ValueError("sample_weight is zero for every row. Some weights must be positive.")
-    return weights

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fastsmote._classifier.training import read_weights
 from fastsmote._common.threads import ONE_THREAD, Workers
 from fastsmote._common.types import Floats, Positions
+from fastsmote._models.weights import read_weights
 from fastsmote._parts import Copies
 from fastsmote._pipeline import resample_through
 from fastsmote._pipeline.row_values import follow

@@ -11,10 +11,11 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from fastsmote._common.types import Floats, Positions
+from fastsmote._common.types import Positions
 from fastsmote._models.pipelines import final_step, leading_steps, with_final_step
 from fastsmote._models.pool import FitPool
 from fastsmote._models.training import Training
+from fastsmote._models.weights import balanced
 from fastsmote.study._data import LabelledRows
 from fastsmote.study._estimators import Model
 from fastsmote.study._folds import Folds
@@ -81,7 +82,7 @@ class Fold:
         if strategy.weighs_classes and weights is None and "class_weight" in classifier.get_params():
             fixed["class_weight"] = "balanced"
         elif strategy.weighs_classes:
-            weights = _balanced(rows)
+            weights = balanced(np.unique(np.asarray(rows.y), return_inverse=True)[1], weights)
         training = Training(classifier, rows.X, rows.y, weights, only_predicts=self.protocol.scores.are_named)
 
         def fit(**changes: Any) -> Any:
@@ -112,11 +113,3 @@ class Fold:
         if k is not None:
             sampler.k_neighbors = k
         return sampler
-
-
-def _balanced(rows: LabelledRows) -> Floats:
-    """Weights with the same total as before, of which each class has an equal part."""
-    weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
-    codes = np.unique(np.asarray(rows.y), return_inverse=True)[1]
-    totals = np.bincount(codes, weights)
-    return np.asarray(weights * (totals.mean() / totals[codes]))

@@ -12,10 +12,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fastsmote._classifier.training import read_weights
 from fastsmote._common import parameters
 from fastsmote._common.docstrings import public
 from fastsmote._common.types import Array, Floats, Mask, Matrix
+from fastsmote._models.weights import read_weights
 
 _SHARED: parameters.Constraints = {
     "C": [parameters.reals(np.finfo(np.float64).tiny)],
