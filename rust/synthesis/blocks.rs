@@ -149,7 +149,9 @@ pub fn fill<I: Copy, O, C: Copy>(
                 .expect("the stride is 1")
                 .iter_mut()
                 .zip(input_row(a).iter().zip(input_row(b)));
-            cells.enumerate().for_each(|(column, (out, (&a, &b)))| *out = value(context, column, a, b));
+            for (column, (out, (&a, &b))) in cells.enumerate() {
+                *out = value(context, column, a, b);
+            }
         }
     } else {
         for (column, (input, mut output)) in input.columns().into_iter().zip(output.columns_mut()).enumerate()

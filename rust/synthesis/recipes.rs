@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use fearless_simd::dispatch;
 use ndarray::{ArrayView2, ArrayViewMut2, s};
 
 use super::blocks::{Recipe, fill};
 use super::cell::{Cell, Limit, Move};
-use crate::runtime::simd::Floats;
+use crate::runtime::simd::{self, Floats};
 
 /// Row numbers: consecutive from a start, listed, or one repeated.
 #[derive(Clone, Copy)]
@@ -106,26 +107,39 @@ impl Interpolation<'_> {
         };
         (self.sources[row] as usize, self.neighbors[row] as usize, by)
     }
+
+    fn fill<T: Cell, const MAY_BE_BLANK: bool>(self, input: ArrayView2<T>, output: ArrayViewMut2<T>) {
+        compute(
+            input,
+            output,
+            move |row| self.parents(row),
+            |by, _, source, neighbor| source.toward(neighbor, Move { may_be_blank: MAY_BE_BLANK, ..by }),
+        );
+    }
+}
+
+/// `fill` for a `value` that computes. Floats do that in the CPU's widest vectors.
+#[inline(always)]
+fn compute<T: Cell, C: Copy>(
+    input: ArrayView2<T>,
+    output: ArrayViewMut2<T>,
+    parents: impl Fn(usize) -> (usize, usize, C),
+    value: impl Fn(C, usize, T, T) -> T,
+) {
+    if T::IS_FLOAT {
+        dispatch!(simd::level(), _ => fill(input, output, parents, value));
+    } else {
+        fill(input, output, parents, value);
+    }
 }
 
 impl<T: Cell> Recipe<T, T> for Interpolation<'_> {
     fn apply(&self, input: ArrayView2<T>, output: ArrayViewMut2<T>, _: usize) {
-        let recipe = *self;
         // Each loop is compiled for its own constant.
         if T::IS_FLOAT && self.may_be_blank {
-            fill(
-                input,
-                output,
-                |row| recipe.parents(row),
-                |by, _, source, neighbor| source.toward(neighbor, Move { may_be_blank: true, ..by }),
-            );
+            self.fill::<T, true>(input, output);
         } else {
-            fill(
-                input,
-                output,
-                |row| recipe.parents(row),
-                |by, _, source, neighbor| source.toward(neighbor, Move { may_be_blank: false, ..by }),
-            );
+            self.fill::<T, false>(input, output);
         }
     }
 }
@@ -146,7 +160,7 @@ impl<T: Cell> Recipe<T, T> for Displacement<'_> {
         let offsets = |row: usize| &self.offsets[row * self.width + first_column..][..width];
         let parents = |row| (self.sources[row], self.sources[row], offsets(row));
         let Some(bounds) = self.bounds else {
-            return fill(input, output, parents, |offsets, column, source, _| {
+            return compute(input, output, parents, |offsets, column, source, _| {
                 source.shifted(offsets[column])
             });
         };
@@ -154,7 +168,7 @@ impl<T: Cell> Recipe<T, T> for Displacement<'_> {
             limits[first_column..][..width].iter().copied().map(T::from_limit).collect::<Vec<_>>()
         });
         let (lowest, highest) = (&lowest[..width], &highest[..width]);
-        fill(input, output, parents, |offsets, column, source, _| {
+        compute(input, output, parents, move |offsets, column, source, _| {
             source.shifted(offsets[column]).clipped(lowest[column], highest[column])
         });
     }
