@@ -38,10 +38,11 @@ def workers(n_jobs: int | None) -> Workers:
 
 def _default_threads() -> int:
     for name in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS"):
-        # OpenMP allows a list, with a count for each level of nesting.
-        count = os.environ.get(name, "").partition(",")[0].strip()
-        if count.isdecimal() and int(count) > 0:
-            return int(count)
+        if setting := os.environ.get(name):
+            # OpenMP allows a list, with a count for each level of nesting.
+            count = setting.partition(",")[0].strip()
+            if count.isdecimal() and int(count) > 0:
+                return int(count)
     return _cores()
 
 

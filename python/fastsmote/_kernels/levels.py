@@ -14,10 +14,10 @@ def number_levels(
 ) -> tuple[Codes, Positions]:
     """Each row's code and each code's count. `rank` gives the codes of one row of each distinct key."""
     keys = np.ascontiguousarray(keys, object if keys.dtype.hasobject else None)
-    if keys.dtype == bool:
+    if keys.dtype.kind == "b":
         # Keys are told apart by their bytes, and any byte but 0 is True.
         keys = keys.view(np.uint8) != 0
-    items = keys if keys.dtype == object else keys.view(np.uint8).reshape(len(keys), keys.itemsize)
+    items = keys if keys.dtype.hasobject else keys.view(np.uint8).reshape(len(keys), keys.itemsize)
     codes = np.empty(len(keys), np.uint32)
     return codes, _fastsmote.number_levels(items, rank=rank, codes=codes, workers=workers)
 

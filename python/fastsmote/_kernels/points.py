@@ -17,6 +17,8 @@ class Csr(NamedTuple):
 
 Points: TypeAlias = Array | Csr
 
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
 
 def has_kernel(dtype: np.dtype[Any]) -> bool:
     return dtype.char in "?bBhHiIlLqQfd" and dtype.isnative
@@ -71,6 +73,6 @@ def as_points(X: Matrix) -> Points:
     """An array or canonical CSR matrix of finite numbers, copied only if it has to be."""
     if not isinstance(X, np.ndarray):
         return as_csr(X, np.float64)
-    if X.dtype in (np.float64, np.float32) and X.flags.c_contiguous and X.flags.aligned:
+    if X.dtype in _FLOATS and (flags := X.flags).c_contiguous and flags.aligned:
         return X
     return np.require(X, np.float32 if X.dtype == np.float32 else np.float64, ("C", "A"))

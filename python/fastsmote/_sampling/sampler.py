@@ -154,7 +154,7 @@ class Sampler(BaseSampler, Stateful):
     def _resample(self, X: Any, y: Any, counts: Any = None, /) -> tuple[Any, Any]:
         job = self._read(X, y, counts)
         if job.request.adds_rows:
-            n_new = sum(job.wanted.values())
+            n_new = sum(job.request.wanted.values())
             if self.makes_dense_rows and job.table.is_sparse:
                 # Planning so much noise would itself take long, so the writer's own check comes too late.
                 require_room_for_noise(n_new * job.table.n_columns)

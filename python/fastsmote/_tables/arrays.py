@@ -70,10 +70,11 @@ class _Held(Table):
         self.is_vector = array.ndim == 1
         self._as_list = as_list
         self._row_shape = array.shape[1:]
-        self._hold(array if array.ndim == 2 else array.reshape(len(array), math.prod(self._row_shape)))
+        array = array if array.ndim == 2 else array.reshape(len(array), math.prod(self._row_shape))
+        self._hold(array if array.flags.aligned else array.copy())
 
     def _hold(self, array: Array) -> None:
-        self.array = array if array.flags.aligned else array.copy()
+        self.array = array
         self.n_rows, self.n_columns = array.shape
         self._result_type = array.dtype
 
@@ -89,6 +90,9 @@ class _Held(Table):
 
     def values(self, column: int, rows: Rows) -> Array:
         return self.array[:, column][as_index(rows)]
+
+    def keys(self, column: int) -> Array:
+        return self.array[:, column]
 
     def column_kinds(self) -> list[Kind]:
         return [kind_of(self.array.dtype)] * self.n_columns
@@ -123,15 +127,16 @@ class NumberTable(_Held):
     def write(self, parts: Sequence[Part]) -> Self:
         result = np.empty((sum(map(len, parts)), self.n_columns), self._result_type, self._result_order)
         for part, span in spans(parts):
-            if isinstance(part, Synthetic):
-                numeric = computed_columns([part], self.n_columns) if part.categories else None
-                part.fill(self.blocks(numeric), column_runs(result[span], numeric), self.workers)
+            rows = result[span]
+            if isinstance(part, Synthetic) and part.categories:
+                numeric = computed_columns([part], self.n_columns)
+                part.fill(self.blocks(numeric), column_runs(rows, numeric), self.workers)
                 for column in part.categories:
-                    result[span, column] = self.array[part.donors(column), column]
-            elif result.dtype == self.array.dtype:
-                part.fill([self.array], [result[span]], self.workers)
+                    rows[:, column] = self.array[part.donors(column), column]
+            elif part.is_synthetic or result.dtype == self.array.dtype:
+                part.fill([self.array], [rows], self.workers)
             else:
-                result[span] = self.array[part.source()]
+                rows[:] = self.array[part.source()]
         return self._holding(result)
 
 

@@ -36,28 +36,29 @@ def number_levels(keys: Array, values_at: Callable[[Positions], Array], workers:
     found: list[Array] = []
 
     def rank(rows: Positions) -> Positions:
-        values = values_at(rows)
-        if values.dtype.kind == "b":
-            # Any byte but 0 is true.
-            values = values.view(np.uint8) != 0
-        elif hasattr(values.dtype, "na_object"):
-            # NumPy cannot sort its variable-width text where that has missing values.
-            values = values.astype(object)
-        firsts, ranks = _rank_objects(values) if values.dtype.kind == "O" else _rank_values(values)
-        found.extend((values[firsts], rows[firsts]))
+        values, firsts, ranks = _ranked(values_at(rows))
+        found.extend((values.take(firsts), rows.take(firsts)))
         return ranks
 
     codes, counts = _kernels.number_levels(keys, rank=rank, workers=workers)
     return Levels(found[0], codes, counts, found[1])
 
 
-def _rank_values(values: Array) -> tuple[Positions, Positions]:
-    if values.dtype.kind in "iu":
+def _ranked(values: Array) -> tuple[Array, Positions, Positions]:
+    """The values in a type that can be sorted, the first place of each level, and each value's level."""
+    if (kind := values.dtype.kind) in "iu":
         # Distinct integer keys are distinct values, and sorting them is quicker than `np.unique`.
         order = values.argsort()
-        return order, order.argsort()
+        return values, order, order.argsort()
+    # NumPy cannot sort its variable-width text where that has missing values.
+    if kind == "O" or hasattr(values.dtype, "na_object"):
+        values = values.astype(object, copy=False)
+        return values, *_rank_objects(values)
+    if kind == "b":
+        # Any byte but 0 is true.
+        values = values.view(np.uint8) != 0
     _, firsts, ranks = np.unique(values, return_index=True, return_inverse=True)
-    return firsts, ranks
+    return values, firsts, ranks
 
 
 def _rank_objects(values: Array) -> tuple[Positions, Positions]:
