@@ -83,11 +83,6 @@ def _integers(bound: int, rng: np.random.RandomState, rows: range) -> Array:
     return rng.randint(0, bound, len(rows), dtype=np.int64) if drawn is None else drawn
 
 
-def integers_in_groups(size: int, ends: Positions, rng: np.random.RandomState, rows: range) -> Array:
-    counts = np.diff(ends.clip(rows.start, rows.stop), prepend=rows.start)
-    return np.repeat(np.arange(len(ends)) * size, counts) + _integers(size, rng, rows)
-
-
 def without_replacement(size: int, rng: np.random.RandomState, rows: range) -> Positions:
     return permutation(rng, size)[: len(rows)].astype(np.int64)
 

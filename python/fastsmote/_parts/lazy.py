@@ -50,8 +50,8 @@ class Runs(Lazy):
             return self._ends.searchsorted(rows, side="right")
         start, stop, _ = rows.indices(len(self))
         first, last = self._ends.searchsorted([start, stop], side="right")
-        ends = self._ends[first : last + 1].clip(max=stop)
-        return np.arange(first, first + len(ends)).repeat(np.diff(ends, prepend=start))
+        edges = np.concatenate([[start], np.minimum(self._ends[first : last + 1], stop)])
+        return np.arange(first, first + len(edges) - 1).repeat(edges[1:] - edges[:-1])
 
 
 class _Mapped(Lazy):

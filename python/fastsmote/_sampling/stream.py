@@ -62,10 +62,6 @@ class Stream:
             return twister.fill(np.empty(count, np.int64), int(bound) - 1)
         return self.draw(count, draws.integers(bound))
 
-    def integers_in_groups(self, size: int, counts: Positions) -> Drawn:
-        """For each group `i` in turn, `counts[i]` integers from `i * size` to below `(i + 1) * size`."""
-        return self.draw(int(counts.sum()), partial(draws.integers_in_groups, size, counts.cumsum()))
-
     def uniform(self, count: int) -> Drawn:
         """Floats from 0 to below 1."""
         if twister := self._direct():

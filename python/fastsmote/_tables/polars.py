@@ -53,6 +53,8 @@ class PolarsColumn(Column):
         return _KINDS.get(self._type) or (Kind.NUMBER if self._dtype.is_numeric() else Kind.OTHER)
 
     def cell_bytes(self) -> float:
+        if self._type in _NUMERIC:
+            return _NUMERIC[self._type].itemsize
         kind = self.kind()
         if kind is Kind.TEXT:
             return _VIEW_BYTES

@@ -12,7 +12,7 @@ from fastsmote._common.memory import require_memory, slices
 from fastsmote._common.threads import Workers
 from fastsmote._common.types import Array, Matrix, Positions, Rows, as_index
 from fastsmote._kernels.points import as_csr, canonical_csr, csr_like, csr_type, has_kernel
-from fastsmote._parts import Indicators, Interpolations, Part, Synthetic
+from fastsmote._parts import Copies, Indicators, Interpolations, Part, Synthetic
 from fastsmote._tables.arrays import NumberTable
 from fastsmote._tables.base import Columns, Table, UnusableColumn, localized, source_or_example
 from fastsmote._tables.kinds import Kind, kind_of
@@ -110,9 +110,8 @@ class SparseTable(Table):
 
     def _prepare(self, part: Part) -> Pending:
         if not isinstance(part, Synthetic):
-            source = part.source()
-            is_whole = len(source) == self.n_rows and np.array_equal(source, np.arange(self.n_rows))
-            return _pending(self.csr if is_whole else self.csr[source])
+            is_whole = isinstance(part, Copies) and isinstance(part.rows, range) and len(part) == self.n_rows
+            return _pending(self.csr if is_whole else self.csr[part.source()])
         if self._stored_zeros is None:
             return self._compute(part)
         counts, fill = self._compute(part)
@@ -157,4 +156,4 @@ def _pending(rows: Matrix) -> Pending:
     def fill(columns: Array, values: Array) -> None:
         columns[:], values[:] = rows.indices, rows.data
 
-    return np.diff(rows.indptr), fill
+    return rows.indptr[1:] - rows.indptr[:-1], fill

@@ -1,5 +1,6 @@
 """The groups that samplers count and search. The y that is written is a table like any other."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from numbers import Real
 from operator import length_hint
@@ -9,7 +10,7 @@ import numpy as np
 
 from fastsmote import _kernels
 from fastsmote._common.threads import Workers
-from fastsmote._common.types import Array, Positions
+from fastsmote._common.types import Array, Mask, Positions
 from fastsmote._tables import Table, read_vector
 from fastsmote._tables.levels import Levels, is_missing, number_levels
 
@@ -46,6 +47,12 @@ class ClassCounts:
 
     def name(self, code: int) -> str:
         return f"class {self.classes[code : code + 1].tolist()[0]!r}"
+
+    def marking(self, codes: Iterable[int]) -> Mask:
+        """For each class, whether it is one of `codes`."""
+        marks = np.zeros(len(self.counts), bool)
+        marks[list(codes)] = True
+        return marks
 
     def looks_numeric(self) -> bool:
         return len(self.classes) > _MOST_USUAL_CLASSES and self.classes.dtype.kind in "iuf"

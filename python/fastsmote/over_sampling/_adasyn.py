@@ -1,5 +1,6 @@
 """ADASYN (He, Bai, Garcia and Li, 2008)."""
 
+from functools import partial
 from typing import Any
 
 import imblearn.over_sampling
@@ -8,9 +9,10 @@ import numpy as np
 from fastsmote._common.docstrings import public
 from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._common.types import Floats, Positions
+from fastsmote._parts.lazy import Drawn, Runs, mapped
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.request import Needs
-from fastsmote.over_sampling._smote import Interpolator
+from fastsmote._sampling.sampler import Sampler
 
 #: The published rounding is kept while it misses the count by no more than this fraction.
 _TOLERATED_MISS = 0.1
@@ -18,7 +20,7 @@ _TOLERATED_MISS = 0.1
 
 @public("fastsmote.over_sampling")
 @keyword_parameters
-class ADASYN(Interpolator, imblearn.over_sampling.ADASYN):
+class ADASYN(Sampler, imblearn.over_sampling.ADASYN):
     """SMOTE that seeds more from a row the more of its neighbours have another class.
 
     Each row's share is rounded, so a count can miss the one asked for by up to 10%.
@@ -72,8 +74,14 @@ class ADASYN(Interpolator, imblearn.over_sampling.ADASYN):
                 )
             hardness = counts / search.k
             shares = _apportion(hardness / hardness.sum() * n_new, n_new)
-            pairs = search.within_class(code).pairs(job.random.integers_in_groups(search.k, shares))
+            pairs = search.within_class(code).pairs(_random_edges(job, shares, search.k))
             job.interpolate(pairs, job.random.uniform(int(shares.sum())))
+
+
+def _random_edges(job: Job, shares: Positions, k: int) -> Drawn:
+    """For each row in turn, its share of random edges out of its k."""
+    seeds = job.random.hold(Runs(shares.cumsum()))
+    return mapped(np.add, mapped(partial(np.multiply, k), seeds), job.random.integers(k, len(seeds)))
 
 
 def _apportion(shares: Floats, total: int) -> Positions:

@@ -18,7 +18,7 @@ def edit(job: Job, search: Search, kind_sel: str, is_present: Mask) -> Mask:
     """Which present rows stay after one round: all but the targeted ones that their neighbours contradict."""
     codes, members = job.codes_of(), None if is_present.all() else is_present.nonzero()[0]
     search.require_rows(n_rows=int(np.count_nonzero(is_present)))
-    is_targeted = np.isin(np.arange(len(job.target.counts)), list(job.wanted)).take(codes)
+    is_targeted = job.target.marking(job.wanted).take(codes)
     wants_all = kind_sel == "all"
     is_kept, is_short = search.verdicts(job.wanted, search.k if wants_all else search.k // 2 + 1, members)
     # Short of a majority, a class can still lead a vote.

@@ -86,7 +86,7 @@ class NearMiss(Selector, imblearn.under_sampling.NearMiss):
         )
         self.nn_ver3_ = search.estimator
         search.require_rows(code)
-        rows = np.unique(search.nearest_to(minority, job.rows_of(code))).astype(np.int64)
+        rows = np.flatnonzero(np.bincount(search.nearest_to(minority, job.rows_of(code)).ravel()))
         if len(rows) < job.wanted[code]:
             warn(
                 "The number of the samples to be selected is larger than the number of samples available: "

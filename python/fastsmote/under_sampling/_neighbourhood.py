@@ -74,7 +74,7 @@ class NeighbourhoodCleaningRule(Selector, imblearn.under_sampling.NeighbourhoodC
         ]
         self.classes_to_clean_ = [target.classes[code] for code in to_clean]
         culprits = self._outvoting_rows(job).ravel()
-        is_kept[culprits[np.isin(job.codes_of(culprits), to_clean)]] = False
+        is_kept[culprits[target.marking(to_clean)[job.codes_of(culprits)]]] = False
         job.keep(is_kept.nonzero()[0])
 
     def _editor(self) -> Any:

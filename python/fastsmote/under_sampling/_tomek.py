@@ -32,7 +32,7 @@ def tomek_links(job: Job, members: Positions | None = None) -> Positions:
 
 
 def targeted_ends(job: Job, links: Positions) -> Positions:
-    return np.unique(links[np.isin(job.codes_of(links), list(job.wanted))])
+    return np.unique(links[job.target.marking(job.wanted)[job.codes_of(links)]])
 
 
 @public("fastsmote.under_sampling")
