@@ -1,8 +1,7 @@
 """Input rows that are moved by offsets."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,14 +31,11 @@ class Displacements(Synthetic):
     #: New values are clipped to these, for the columns that `fill` writes.
     bounds: Bounds | None = None
 
+    per_row = ("sources", "numbers")
+    in_input = ("sources",)
+
     def __len__(self) -> int:
         return len(self.numbers)
-
-    def _take(self, rows: Rows) -> Self:
-        return replace(self, sources=self.sources[as_index(rows)], numbers=pick(self.numbers, rows))
-
-    def _renumbered(self, kept: Positions) -> Self:
-        return replace(self, sources=kept.searchsorted(self.sources))
 
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
         if not inputs:

@@ -1,13 +1,12 @@
 """Rows drawn from local Gaussians."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from fastsmote import _kernels
 from fastsmote._common.threads import Workers
-from fastsmote._common.types import Array, Blocks, Codes, Positions, Rows, as_positions, pick
+from fastsmote._common.types import Array, Blocks, Codes, Positions, Rows, as_positions
 from fastsmote._parts.bounds import Bounds
 from fastsmote._parts.synthetic import Synthetic
 
@@ -30,14 +29,11 @@ class Gaussians(Synthetic):
     #: Draws are clipped to these, for the columns that `fill` writes.
     bounds: Bounds | None = None
 
+    per_row = ("numbers",)
+    in_input = ("parents",)
+
     def __len__(self) -> int:
         return len(self.numbers)
-
-    def _take(self, rows: Rows) -> Self:
-        return replace(self, numbers=pick(self.numbers, rows))
-
-    def _renumbered(self, kept: Positions) -> Self:
-        return replace(self, parents=kept.searchsorted(self.parents))
 
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
         laws = _kernels.GaussianLaws._make(getattr(self, name) for name in _kernels.GaussianLaws._fields)

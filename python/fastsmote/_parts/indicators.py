@@ -1,14 +1,14 @@
 """Rows of ones and zeros."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from fastsmote._common.memory import slices
 from fastsmote._common.threads import Workers
-from fastsmote._common.types import Array, Blocks, Matrix, Positions, Rows, as_index
+from fastsmote._common.types import Array, Blocks, Matrix, Positions, as_index
 from fastsmote._parts.synthetic import Synthetic
 
 
@@ -38,11 +38,10 @@ class Indicators(Synthetic):
     sets: LabelSets
     picks: Positions
 
+    per_row = ("picks",)
+
     def __len__(self) -> int:
         return len(self.picks)
-
-    def _take(self, rows: Rows) -> Self:
-        return replace(self, picks=self.picks[as_index(rows)])
 
     def csr(self) -> Matrix:
         rows, labels = self.sets.entries(self.picks)

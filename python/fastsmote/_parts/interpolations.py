@@ -1,13 +1,12 @@
 """Rows on the line between two input rows."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from fastsmote import _kernels
 from fastsmote._common.threads import Workers
-from fastsmote._common.types import Blocks, Codes, Floats, Positions, Rows, as_index
+from fastsmote._common.types import Blocks, Codes, Floats, Positions
 from fastsmote._kernels import gather
 from fastsmote._parts.synthetic import Synthetic
 
@@ -28,23 +27,11 @@ class Interpolations(Synthetic):
     #: Borderline-2 scales the difference, with a rounding of its own, before the step does.
     dampings: Floats | None = None
 
+    per_row = ("sources", "neighbors", "steps", "dampings")
+    in_input = ("parents",)
+
     def __len__(self) -> int:
         return len(self.steps)
-
-    def _take(self, rows: Rows) -> Self:
-        at = as_index(rows)
-        dampings = None if self.dampings is None else self.dampings[at]
-        return replace(
-            self,
-            sources=self.sources[at],
-            neighbors=self.neighbors[at],
-            steps=self.steps[at],
-            dampings=dampings,
-        )
-
-    def _renumbered(self, kept: Positions) -> Self:
-        # A parent that no row reads may be missing from `kept`.
-        return replace(self, parents=kept.searchsorted(self.parents).clip(max=len(kept) - 1))
 
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
         if not inputs:

@@ -1,13 +1,13 @@
 """Rows whose values were computed outright."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from fastsmote import _kernels
 from fastsmote._common.threads import Workers
-from fastsmote._common.types import Array, Blocks, Positions, Rows, as_index
+from fastsmote._common.types import Array, Blocks, Positions
 from fastsmote._parts.synthetic import Synthetic
 
 
@@ -21,11 +21,10 @@ class Literals(Synthetic):
     #: For the columns of large integers, by place, the value that 0 stands for in `values`.
     zeros: dict[int, np.integer[Any]] = field(default_factory=dict)
 
+    per_row = ("values",)
+
     def __len__(self) -> int:
         return len(self.values)
-
-    def _take(self, rows: Rows) -> Self:
-        return replace(self, values=self.values[as_index(rows)])
 
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
         is_float = np.repeat(

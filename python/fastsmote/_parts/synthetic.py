@@ -1,12 +1,11 @@
 """What the parts that make new rows have in common."""
 
-from abc import abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from fastsmote._common.types import Positions, Rows, as_index
+from fastsmote._common.types import Positions, Rows, as_index, pick
 from fastsmote._parts.base import Part
 from fastsmote._parts.copies import Repeats
 from fastsmote._parts.lazy import Drawn
@@ -24,6 +23,10 @@ class Synthetic(Part):
     """New rows of one group."""
 
     is_synthetic: ClassVar[bool] = True
+    #: The fields that have an item for each new row, unless they are None.
+    per_row: ClassVar[tuple[str, ...]]
+    #: The fields that hold input positions.
+    in_input: ClassVar[tuple[str, ...]] = ()
 
     #: An input row that has the class's label.
     example: int
@@ -37,12 +40,10 @@ class Synthetic(Part):
         distinct = {id(category): category for category in self.categories.values()}
         taken = {key: Category(c.rows, c.picks[as_index(rows)]) for key, c in distinct.items()}
         categories = {j: taken[id(category)] for j, category in self.categories.items()}
-        return replace(
-            self._take(rows), categories=categories, y=None if self.y is None else self.y.take(rows)
-        )
-
-    @abstractmethod
-    def _take(self, rows: Rows) -> Self: ...
+        own: dict[str, Any] = {
+            name: pick(items, rows) for name in self.per_row if (items := getattr(self, name)) is not None
+        }
+        return replace(self, **own, categories=categories, y=None if self.y is None else self.y.take(rows))
 
     def donors(self, column: int) -> Positions:
         rows, picks = self.categories[column]
@@ -61,9 +62,6 @@ class Synthetic(Part):
     def renumbered(self, kept: Positions) -> Self:
         categories = {j: Category(kept.searchsorted(c.rows), c.picks) for j, c in self.categories.items()}
         y = None if self.y is None else self.y.renumbered(kept)
-        return replace(
-            self._renumbered(kept), example=int(kept.searchsorted(self.example)), categories=categories, y=y
-        )
-
-    def _renumbered(self, kept: Positions) -> Self:
-        return self
+        # A parent that no row reads may be missing from `kept`.
+        own = {name: kept.searchsorted(getattr(self, name)).clip(max=len(kept) - 1) for name in self.in_input}
+        return replace(self, **own, example=int(kept.searchsorted(self.example)), categories=categories, y=y)

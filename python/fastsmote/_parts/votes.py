@@ -1,10 +1,9 @@
 """Rows whose every value was chosen among the input's."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 from fastsmote._common.threads import Workers
-from fastsmote._common.types import Blocks, Positions, Rows, as_index
+from fastsmote._common.types import Blocks, Positions
 from fastsmote._parts.synthetic import Synthetic
 
 
@@ -14,14 +13,11 @@ class Votes(Synthetic):
 
     sources: Positions
 
+    per_row = ("sources",)
+    in_input = ("sources",)
+
     def __len__(self) -> int:
         return len(self.sources)
-
-    def _take(self, rows: Rows) -> Self:
-        return replace(self, sources=self.sources[as_index(rows)])
-
-    def _renumbered(self, kept: Positions) -> Self:
-        return replace(self, sources=kept.searchsorted(self.sources))
 
     def fill(self, inputs: Blocks, outputs: Blocks, workers: Workers) -> None:
         assert not inputs

@@ -1,6 +1,6 @@
 """The edges from seed rows to their neighbours, along which new rows are made."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -30,9 +30,10 @@ class Graph:
     #: None means that every row is one.
     seeds: Positions | None
     k: int
-    #: What to search, and how; or else the neighbours, already found.
-    source: tuple[Points, Engine] | Codes
-    _found: Codes | None = field(default=None, init=False, repr=False)
+    engine: Engine
+    #: What to search; None if the neighbours are given.
+    points: Points | None
+    found: Codes | None = None
 
     @property
     def n_edges(self) -> int:
@@ -40,29 +41,25 @@ class Graph:
 
     def neighbors(self) -> Codes:
         """Each seed's k neighbours, nearest first."""
-        if not isinstance(self.source, tuple):
-            return self.source
-        if self._found is None:
-            points, engine = self.source
-            self._found = engine.nearest(points, self.k, self.seeds)
-        return self._found
+        if self.found is None:
+            assert self.points is not None
+            self.found = self.engine.nearest(self.points, self.k, self.seeds)
+        return self.found
 
     def distances(self) -> Floats:
         """How far those neighbours are. Each call searches, and `neighbors` then does not need to."""
-        if not isinstance(self.source, tuple):
+        if (points := self.points) is None:
             raise TypeError("Only a graph within one set of points has distances.")
-        points, engine = self.source
         seeds = np.arange(len(points)) if self.seeds is None else self.seeds
-        rows, distances = engine.nearest_to(points, self.k + 1, None, points, seeds)
-        self._found = without_self(rows, seeds)
+        rows, distances = self.engine.nearest_to(points, self.k + 1, None, points, seeds)
+        self.found = without_self(rows, seeds)
         return distances[:, 1:]
 
     def pairs(self, edges: Drawn) -> Pairs:
         """The two ends of each of `edges`."""
-        if isinstance(self.source, tuple) and self._found is None and not isinstance(edges, Lazy):
-            points, engine = self.source
-            if isinstance(engine, NativeEngine):
-                return Pairs(self.rows, *engine.pairs(points, self.k, self.seeds, edges))
+        if self.found is None and isinstance(self.engine, NativeEngine) and not isinstance(edges, Lazy):
+            assert self.points is not None
+            return Pairs(self.rows, *self.engine.pairs(self.points, self.k, self.seeds, edges))
         sources = mapped(partial(_starts, self.seeds, self.k), edges)
         return Pairs(self.rows, sources, mapped(self.neighbors().take, edges))
 

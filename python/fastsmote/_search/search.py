@@ -93,7 +93,7 @@ class Search:
     def within(self, points: Points, seeds: Positions | None = None) -> Graph:
         """The edges from `seeds`, which are places among `points`, to their k nearest other points."""
         assert points.rows is not None
-        return Graph(points.rows, seeds, self.k, (points, self.engine))
+        return Graph(points.rows, seeds, self.k, self.engine, points)
 
     def within_class(self, code: int, seeds: Positions | None = None) -> Graph:
         """The same among the rows of a class."""
@@ -106,7 +106,7 @@ class Search:
         for seeds, neighbors in zip(groups, found, strict=True):
             rows = np.concatenate([seeds, neighbors.ravel()])
             places = np.arange(len(seeds), len(rows), dtype=np.uint32).reshape(-1, self.k)
-            yield Graph(rows, np.arange(len(seeds)), self.k, places)
+            yield Graph(rows, np.arange(len(seeds)), self.k, self.engine, None, places)
 
     def nearest(self, rows: Positions, members: Positions | None = None) -> Array:
         """The k nearest other rows of each of `rows`, in the whole table or among its `members`."""
