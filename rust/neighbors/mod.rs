@@ -32,6 +32,7 @@
 //! | bound | The reduced distance beyond which a query wants no more rows. It only falls. |
 //! | score | An integer that is higher for a better row. A *line* holds one query's scores for one panel. |
 //! | threshold | A score that every row within the query's bound reaches. |
+//! | screen | Scores in 8 bits, which only decide whether a line is worth scoring in 16. |
 //! | measure | To compute a reduced distance by its definition, in `distance::pair`. |
 //!
 //! `docs/internals/neighbors.md` proves that no step loses a neighbour.

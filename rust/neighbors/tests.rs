@@ -153,6 +153,26 @@ fn every_method_is_exact_on_every_kind_of_data() {
 }
 
 #[test]
+fn a_search_of_many_subtrees_is_exact_at_every_level() {
+    // The screen starts with a block's second subtree.
+    for (at, kind) in KINDS.into_iter().enumerate() {
+        let [references, others] =
+            [(4200, 0), (70, 1)].map(|(rows, seed)| Sample::new(kind, rows, [15, 31, 64][at % 3], seed));
+        let expected = first(&ranked(Metric::EUCLIDEAN, &references, &references.all, Some(&others)), 3);
+        let queries = Queries { subset: others.dense(), are_members: false };
+        for (level, is_sorted) in levels().into_iter().flat_map(|level| [(level, true), (level, false)]) {
+            let settings = Settings { level, ..Settings::nearest(Metric::EUCLIDEAN) };
+            let overrides =
+                Overrides { is_sorted: Some(is_sorted), is_best_first: Some(false), ..Overrides::default() };
+            assert!(
+                found(references.dense(), queries, 3, settings, overrides) == expected,
+                "{kind:?}, {level:?}"
+            );
+        }
+    }
+}
+
+#[test]
 fn every_method_is_exact_on_very_wide_rows() {
     let sample = Sample::new(Kind::Normal, 24, 4700, 0).with_codes(1);
     assert_every_method_is_exact(mixed(Base::Euclidean, 1, 3.0), &sample, None, 3);

@@ -4,6 +4,7 @@
 //! every true neighbour reaches. Lines that have such a score go to the score buffer, or to `best_first`.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use fearless_simd::{Simd, dispatch, i32x16, prelude::*};
 
@@ -12,12 +13,13 @@ use super::leaves::{Leaves, SUBTREE_ROWS, Visit};
 use super::off_grid;
 use super::partition::Shape;
 use super::quantize::{EMPTY_LANE, Quantizer, robust_centre};
-use super::tile::{Line, PANEL, vectors};
-use crate::distance::Metric;
+use super::screen::{self, Screen, ScreenedBlock};
+use super::tile::{Line, PANEL, next_group, vectors};
 use crate::distance::panel::Column;
 use crate::distance::points::Dense;
+use crate::distance::{Base, Metric};
 use crate::neighbors::candidate::{Candidate, Interval};
-use crate::neighbors::request::Settings;
+use crate::neighbors::request::{Direction, Settings};
 use crate::neighbors::top_k::best_first::best_first;
 use crate::neighbors::top_k::lists::{CandidateLists, SLOTS};
 use crate::neighbors::top_k::score_buffer::ScoreBuffer;
@@ -59,6 +61,8 @@ pub struct I16Leaves<Q> {
     lines: Vec<Line>,
     /// For each panel, the rows that are on the grid. The others are always measured.
     on_grid: [u64; PANELS],
+    /// The rows once more in 8 bits, if that suits them. They are made on first use, if there is the memory.
+    screen: Option<OnceLock<Option<Screen>>>,
 }
 
 /// A block's queries on the current subtree's grid, and the scores that they have held back.
@@ -71,6 +75,8 @@ pub struct QuantizedBlock<Q: Quantizer> {
     buffer: ScoreBuffer<PANEL>,
     /// Scratch for rows that are off the grid.
     columns: Vec<Column>,
+    /// Made on first use.
+    screened: Option<Box<ScreenedBlock>>,
 }
 
 /// The most `i32`s that a row takes while it is packed.
@@ -94,8 +100,12 @@ impl<Q: Quantizer> Leaves for I16Leaves<Q> {
             Ok(())
         })?;
         let quantizer = Q::new(centre, numbers, &extents, settings)?;
+        let is_plain = numbers == points.width && !quantizer.has_segments();
+        let can_screen =
+            is_plain && metric.base != Base::Manhattan && settings.direction == Direction::Nearest;
         let mut leaves = Self {
-            is_plain: numbers == points.width && !quantizer.has_segments(),
+            is_plain,
+            screen: (can_screen && screen::suits(level, numbers.div_ceil(2))).then(OnceLock::new),
             quantizer,
             numbers,
             codes: Codes::new(points, rows, metric.mismatches.columns),
@@ -129,6 +139,7 @@ impl<Q: Quantizer> Leaves for I16Leaves<Q> {
             quantized: [Q::Query::default(); SLOTS],
             off_grid: 0,
             columns: Vec::new(),
+            screened: None,
             buffer: ScoreBuffer::new(SLOTS, rows.div_ceil(PANEL))?,
         })
     }
@@ -149,6 +160,18 @@ impl<Q: Quantizer> Leaves for I16Leaves<Q> {
             queries.buffer.thresholds[slot] =
                 self.quantizer.threshold(&queries.quantized[slot], lists.bounds[slot]);
         }
+        if self.screen.is_some() && !lists.is_best_first {
+            let screened = queries.screened.get_or_insert_with(|| Box::new(ScreenedBlock::new()));
+            for slot in set_bits(if screened.restart() { visit.active & !queries.off_grid } else { 0 }) {
+                let pairs = &queries.words[slot * stride..][..self.pairs()];
+                screened.add(
+                    slot,
+                    pairs,
+                    Q::shift(&queries.quantized[slot]),
+                    queries.buffer.thresholds[slot],
+                );
+            }
+        }
     }
 
     #[inline(always)]
@@ -165,7 +188,8 @@ impl<Q: Quantizer> Leaves for I16Leaves<Q> {
         for (panel, rows) in (leaf.start / PANEL..).zip(visit.rows[leaf].chunks(PANEL)) {
             let lines = &self.lines[panel * panel_lines..][..panel_lines];
             let passing = if self.is_plain {
-                self.score_panel::<S, true>(simd, lines, queries, scored)
+                let slots = self.screened(simd, panel, queries, scored);
+                self.score_panel::<S, true>(simd, lines, queries, slots)
             } else {
                 self.score_panel::<S, false>(simd, lines, queries, scored)
             };
@@ -202,7 +226,8 @@ impl<Q: Quantizer> Leaves for I16Leaves<Q> {
         queries: &mut QuantizedBlock<Q>,
         lists: &mut CandidateLists,
     ) {
-        let QuantizedBlock { buffer, quantized, .. } = queries;
+        let QuantizedBlock { buffer, quantized, screened, .. } = queries;
+        let drained = buffer.waiting();
         buffer.drain(
             simd,
             lists,
@@ -221,6 +246,9 @@ impl<Q: Quantizer> Leaves for I16Leaves<Q> {
                 })
             },
         );
+        if let Some(screened) = screened {
+            screened.tighten(drained, &buffer.thresholds);
+        }
     }
 }
 
@@ -278,6 +306,20 @@ impl<Q: Quantizer> I16Leaves<Q> {
         }
     }
 
+    /// Those of `slots` that the screen, if it is in use, cannot rule out for a panel.
+    #[inline(always)]
+    fn screened<S: Simd>(&self, simd: S, panel: usize, queries: &mut QuantizedBlock<Q>, slots: u64) -> u64 {
+        let block = queries.screened.as_deref_mut().filter(|block| !block.is_empty());
+        let Some((block, screen)) = block.zip(self.screen.as_ref()) else { return slots };
+        let build = || {
+            simd.vectorize(
+                #[inline(always)]
+                || Screen::new(&self.lines, self.pairs()).ok(),
+            )
+        };
+        screen.get_or_init(build).as_ref().map_or(slots, |screen| screen.passing(simd, panel, block, slots))
+    }
+
     /// Scores a panel into the next line of each query in `slots`. Returns those for which some row reaches
     /// the threshold. It is out of line, so that its loops have all the registers.
     #[inline(never)]
@@ -320,14 +362,10 @@ impl<Q: Quantizer> I16Leaves<Q> {
             lines[1..].split_at(if IS_PLAIN { lines.len() - 1 } else { self.pairs() });
         let mut passing = 0;
         while waiting != 0 {
-            let mut slots = [0; GROUP];
+            let slots: [usize; GROUP] = next_group(&mut waiting);
             let mut pairs = [&words[..pair_lines.len()]; GROUP];
             let mut codes = [&words[..code_lines.len()]; GROUP];
             for member in 0..GROUP {
-                // The last group is filled up with the first query.
-                slots[member] =
-                    if waiting == 0 { slots[0] } else { waiting.trailing_zeros() as usize % SLOTS };
-                waiting &= waiting.wrapping_sub(1);
                 (pairs[member], codes[member]) =
                     words[slots[member] * stride..][..lines.len() - 1].split_at(pair_lines.len());
             }

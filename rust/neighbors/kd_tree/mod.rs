@@ -4,7 +4,7 @@
 //! `partition` orders the rows, `tree` measures their boxes, and `traversal` visits the leaves that a `block`
 //! cannot rule out. `leaves` says what a leaf must do, and `leaf_f64` and `leaf_i16` do it. The
 //! latter scores a `tile` at a time, from rows that `quantize` rounds and their `codes`, and leaves the rest
-//! to `off_grid`.
+//! to `off_grid`. On AVX2 a `screen` spares it most tiles.
 
 mod block;
 mod codes;
@@ -14,6 +14,7 @@ pub mod leaves;
 mod off_grid;
 pub mod partition;
 pub mod quantize;
+mod screen;
 mod tile;
 pub mod traversal;
 pub mod tree;

@@ -2,6 +2,7 @@
 
 use fearless_simd::{Simd, prelude::*};
 
+use crate::neighbors::top_k::lists::SLOTS;
 use crate::runtime::simd::Aligned;
 
 /// The rows of a panel.
@@ -20,4 +21,15 @@ pub fn vectors<S: Simd, const VECTORS: usize>(simd: S, line: &Line, first: usize
         *loaded = S::i32s::from_slice(simd, &line[first + vector * S::i32s::LEN..][..S::i32s::LEN]);
     }
     loaded
+}
+
+/// Takes the next `GROUP` slots out of `waiting`, which is not empty. The last group repeats its first.
+#[inline(always)]
+pub fn next_group<const GROUP: usize>(waiting: &mut u64) -> [usize; GROUP] {
+    let mut slots = [waiting.trailing_zeros() as usize % SLOTS; GROUP];
+    for slot in &mut slots {
+        *slot = if *waiting == 0 { *slot } else { waiting.trailing_zeros() as usize % SLOTS };
+        *waiting &= waiting.wrapping_sub(1);
+    }
+    slots
 }

@@ -71,6 +71,11 @@ impl<const LANES: usize> ScoreBuffer<LANES> {
         self.held.len()
     }
 
+    /// The queries that hold a line.
+    pub fn waiting(&self) -> u64 {
+        self.waiting
+    }
+
     /// Where the query's next scores go. They are overwritten unless they are held.
     #[inline(always)]
     pub fn next_line(&mut self, slot: usize) -> &mut [i32; LANES] {
