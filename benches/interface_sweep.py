@@ -72,6 +72,13 @@ def target_for(feature, X, y):
     return np.exp(X[:, 0]) + y if type(feature).__module__ == regression.__name__ else y
 
 
+def prepared(feature):
+    """A seeded copy, which takes text for categories if it can."""
+    settings = {"random_state": 0, "categorical_features": "auto"}
+    found = {key: settings[name] for key in feature.get_params() if (name := key.split("__")[-1]) in settings}
+    return clone(feature).set_params(**found)
+
+
 def call(feature, X, y):
     return feature.fit_resample(X, y) if hasattr(feature, "fit_resample") else feature.fit(X, y).predict(X)
 
@@ -96,11 +103,10 @@ def main():
     for size, (n_rows, n_minority, width) in SIZES.items():
         X, labels = numeric(n_rows, n_minority, width, 7, args.seed)
         tables = forms(X)
-        for feature in map(clone, SAMPLERS + MODELS):
+        for feature in map(prepared, SAMPLERS + MODELS):
             name, y = type(feature).__name__, target_for(feature, X, labels)
             if (args.only and name not in args.only) or (size == "large" and name in SMALL_ONLY):
                 continue
-            feature.set_params(**{key: 0 for key in feature.get_params() if key.endswith("random_state")})
             plain = best_time(partial(call, feature, X, y), 0.05, least_runs=2)
             for form, timed in calls(feature, X, y, tables):
                 try:

@@ -38,6 +38,7 @@ __all__ = [
     "column_extremes",
     "column_sums",
     "condense",
+    "contenders",
     "continue_twister",
     "copy_rows",
     "deviations",
@@ -125,6 +126,19 @@ def nearest(
 
     The queries are rows of `others`. Without it they are rows of `points`, and never find themselves.
     """
+
+def contenders(
+    points: _Points,
+    *,
+    references: Positions | None,
+    others: _Points,
+    queries: Positions,
+    k: int,
+    count: int,
+    metric: Metric,
+    workers: Workers,
+) -> Codes:
+    """The places of the queries that can be among the `count` nearest, on average, to their k `nearest`."""
 
 @final
 class KeptIndex:

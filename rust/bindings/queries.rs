@@ -70,6 +70,33 @@ fn nearest<'py>(
     Ok(into_tables(py, table, (!reduced).then_some(metric.0)))
 }
 
+#[pyfunction]
+#[pyo3(signature = (points, *, references, others, queries, k, count, metric, workers))]
+fn contenders<'py>(
+    py: Python<'py>,
+    points: Matrix,
+    references: Option<Rows>,
+    others: Matrix,
+    queries: Rows,
+    k: usize,
+    count: usize,
+    metric: &Metric,
+    workers: Workers,
+) -> PyResult<Vector<'py, u32>> {
+    let points = metric.points(&points)?;
+    let others = query_points(metric, points, Some(&others))?;
+    let queries = Subset { points: others, rows: &row_list(Some(&queries), others.rows())? };
+    require((1..=queries.rows.len()).contains(&count), "Expected a count from 1 to that of the queries.")?;
+    let search = KnnSearch {
+        references: Subset { points, rows: &row_list(references.as_ref(), points.rows())? },
+        queries: Queries { subset: queries, are_members: false },
+        k,
+        settings: Settings::nearest(metric.0),
+    };
+    let nanos = cost(search.references, queries.rows.len(), k);
+    Ok(workers.run(py, nanos, |team| queries::contenders(team, search, count))?.into_pyarray(py))
+}
+
 #[pyclass(frozen, module = "fastsmote._fastsmote")]
 struct KeptIndex {
     index: Index,
@@ -257,6 +284,7 @@ fn condense<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<KeptIndex>()?;
     module.add_function(wrap_pyfunction!(nearest, module)?)?;
+    module.add_function(wrap_pyfunction!(contenders, module)?)?;
     module.add_function(wrap_pyfunction!(picked_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(merge_neighbors, module)?)?;
     module.add_function(wrap_pyfunction!(mean_distance, module)?)?;

@@ -92,6 +92,12 @@ impl Metric {
         if self.base == Base::Manhattan { reduced } else { reduced.sqrt() }
     }
 
+    /// No reduced distance above this one expands to `distance` or less.
+    pub fn reduced_at_most(self, distance: f64) -> f64 {
+        let reduced = if self.base == Base::Cosine { 2.0 * distance } else { self.reduce(distance) };
+        reduced * (1.0 + 4.0 * f64::EPSILON) + f64::MIN_POSITIVE
+    }
+
     /// Turns reduced distances into the ones that callers know.
     #[inline(always)]
     pub fn expand(self, distances: &mut [f64]) {

@@ -175,7 +175,9 @@ fn means(team: &Team, rows: Rows, nearest: &[Candidate], count: usize) -> Result
         }
         for (sum, &size) in sums.chunks_mut(rows.width).zip(&sizes[first..]) {
             let weight = f64::from(size.max(1)).recip();
-            sum.iter_mut().for_each(|sum| *sum *= weight);
+            for value in sum {
+                *value *= weight;
+            }
         }
         Ok(())
     })?;
@@ -191,7 +193,9 @@ fn means(team: &Team, rows: Rows, nearest: &[Candidate], count: usize) -> Result
 fn without_empty_clusters(nearest: &[Candidate], count: usize) -> Result<(Vec<u32>, Vec<u32>)> {
     let mut clusters = collected(nearest.iter().map(|centre| centre.row))?;
     let mut sizes = filled(count, 0_u32)?;
-    clusters.iter().for_each(|&cluster| sizes[cluster as usize] += 1);
+    for &cluster in &clusters {
+        sizes[cluster as usize] += 1;
+    }
     let empty = collected((0..count).filter(|&cluster| sizes[cluster] == 0))?;
     if !empty.is_empty() && nearest.iter().any(|centre| centre.distance() > 0.0) {
         let mut farthest = collected(0..nearest.len())?;

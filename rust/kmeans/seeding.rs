@@ -43,8 +43,8 @@ pub fn seeds(team: &Team, rows: Rows, draws: Draws, level: Level) -> Result<Vec<
     team.expect(draws.chances.len() / draws.trials);
     for chances in draws.chances.chunks(draws.trials) {
         let total: f64 = chunks.iter().map(|chunk| chunk.total).sum();
-        let drawn: Vec<usize> = chances.iter().map(|chance| row_at(&chunks, chance * total)).collect();
-        let trials = drawn.iter().map(|&row| Trial::new(rows.row(row))).collect::<Result<Vec<_>>>()?;
+        let picked: Vec<usize> = chances.iter().map(|chance| row_at(&chunks, chance * total)).collect();
+        let trials = picked.iter().map(|&row| Trial::new(rows.row(row))).collect::<Result<Vec<_>>>()?;
         team.map(chunks.iter_mut(), |chunk| {
             dispatch!(level, simd => chunk.try_out(simd, &trials));
             Ok(())
@@ -60,7 +60,7 @@ pub fn seeds(team: &Team, rows: Rows, draws: Draws, level: Level) -> Result<Vec<
         for chunk in chunks.iter_mut().filter(|chunk| chunk.gains[winner] > 0.0) {
             dispatch!(level, simd => chunk.accept(simd, winner, trials[winner].exact));
         }
-        seeds.push(drawn[winner]);
+        seeds.push(picked[winner]);
         team.advance(1);
     }
     Ok(seeds)
@@ -212,12 +212,10 @@ fn screen<S: Simd>(simd: S, columns: &[Line], bars: &Line, trials: [&Trial; GROU
                 }
             }
         }
-        for vector in 0..VECTORS {
-            let start = first + vector * lanes;
-            let bars = S::f32s::from_slice(simd, &bars[start..][..lanes]);
-            for member in 0..GROUP {
-                masks[member] |=
-                    products[member][vector].simd_ge(bars + trials[member].bar).to_bitmask() << start;
+        for member in 0..GROUP {
+            for (start, products) in (first..).step_by(lanes).zip(products[member]) {
+                let bars = S::f32s::from_slice(simd, &bars[start..][..lanes]) + trials[member].bar;
+                masks[member] |= products.simd_ge(bars).to_bitmask() << start;
             }
         }
     }

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `knn` | A table of each query's k neighbours. |
 //! | `pairs` | Only the neighbours that SMOTE drew. |
+//! | `contenders` | The few queries that are nearest to their neighbours. |
 //! | `merge` | The best k of several such tables. |
 //! | `verdicts` | Whether enough of a row's neighbours have its class. |
 //! | `condense` | The rows that Hart's rule keeps. |
@@ -13,6 +14,7 @@
 mod all_pairs;
 mod cells;
 mod condense;
+mod contenders;
 mod knn;
 mod mean_distance;
 mod median_distances;
@@ -23,6 +25,7 @@ mod tests;
 mod verdicts;
 
 pub use condense::condense;
+pub use contenders::contenders;
 pub use knn::{KnnSearch, KnnTable};
 pub use mean_distance::mean_distance;
 pub use median_distances::median_distances;

@@ -173,6 +173,19 @@ def test_nearmiss(sample, version):
     assert kept("NearMiss1", X, y, version=version) == expected
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+@pytest.mark.parametrize(("width", "digits", "k"), [(2, 0, 3), (5, 1, 1), (30, 9, 3), (18, 0, 11)])
+@pytest.mark.parametrize("scale", [1e-160, 1e-3, 1e154])
+def test_nearmiss_keeps_a_few_rows_as_the_start_of_its_whole_ranking(metric, width, digits, k, scale):
+    X, y = blobs((2500, 40), width)
+    X = X.round(digits) * scale
+    few, every = (
+        kept("NearMiss1", X, y, metric=metric, n_neighbors=k, sampling_strategy={0: count})
+        for count in (25, 2500)
+    )
+    assert few[:25] == every[:25]
+
+
 @pytest.mark.parametrize(("case", "cleaner"), [("SMOTEENN", "ENN"), ("SMOTETomek", "Tomek")])
 @given(labelled())
 def test_a_combination_is_its_steps_in_turn_with_their_provenance(case, cleaner, sample):

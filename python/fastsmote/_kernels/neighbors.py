@@ -59,6 +59,32 @@ def nearest(
     return _tables(*found, k, with_distances)
 
 
+def contenders(
+    points: Matrix,
+    *,
+    references: Positions | None,
+    others: Matrix,
+    queries: Positions,
+    k: int,
+    count: int,
+    metric: Metric = EUCLIDEAN,
+    workers: Workers,
+) -> Positions:
+    """The `queries` that can be among the `count` with the least mean distance to their k `nearest`."""
+    embedded = metric.embed(points, workers)
+    places = _fastsmote.contenders(
+        embedded,
+        references=references,
+        others=embedded if others is points else metric.embed(others, workers),
+        queries=queries,
+        k=k,
+        count=count,
+        metric=metric.native(),
+        workers=workers,
+    )
+    return queries[places]
+
+
 class KeptIndex:
     """An index of all of `points`, for many calls that each ask for up to `k` neighbours."""
 

@@ -10,7 +10,7 @@ from fastsmote._sampling.request import Needs, Request
 from fastsmote._sampling.stream import Stream
 from fastsmote._search.embedding import Points
 from fastsmote._search.engines import Engine, NativeEngine
-from fastsmote._search.ranking import DistanceSum, lowest
+from fastsmote._search.ranking import DistanceSum
 from fastsmote._search.space import Space
 from fastsmote._search.verdicts import verdicts
 from fastsmote._tables import Table
@@ -109,7 +109,7 @@ class MemoryJob(Job):
         self, engine: Engine, score: DistanceSum, references: Positions, code: int, count: int
     ) -> Positions:
         points, rows = self._points_for(Needs.NEIGHBORS), self.rows_of(code)
-        return rows[lowest(score(engine, points, references, points, rows), count)]
+        return score.least(engine, points, references, points, rows, count)[0]
 
     def screen(self, rows: Positions, members: Positions | None) -> Positions:
         points, codes = self._points_for(Needs.NEIGHBORS), self.target.codes

@@ -61,18 +61,11 @@ def unmeasured_categories(features: Features) -> Features:
     return features._replace(categorical=(), copied=features.categorical)
 
 
-def columns_of_kinds(table: Table, kinds: tuple[Kind, ...]) -> list[int]:
-    found = table.column_kinds()
-    return (
-        [column for column, kind in enumerate(found) if kind in kinds] if any(map(found.count, kinds)) else []
-    )
-
-
 def _categorical_columns(setting: Any, table: Table) -> list[int]:
     if setting is None:
         return []
     if isinstance(setting, str):
-        return columns_of_kinds(table, _KINDS[setting])
+        return table.columns_of_kinds(_KINDS[setting])
     keys, width = list(setting), table.n_columns
     if keys and all(isinstance(key, bool | np.bool_) for key in keys):
         if len(keys) != width:

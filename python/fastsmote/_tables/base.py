@@ -72,6 +72,10 @@ class Table:
     @abstractmethod
     def column_kinds(self) -> list[Kind]: ...
 
+    def columns_of_kinds(self, kinds: tuple[Kind, ...]) -> list[int]:
+        found = self.column_kinds()
+        return [j for j, kind in enumerate(found) if kind in kinds] if any(map(found.count, kinds)) else []
+
     def __getstate__(self) -> dict[str, Any]:
         # A progress bar belongs to this process.
         return vars(self) | {"workers": Workers(self.workers.threads)}

@@ -46,6 +46,10 @@ class SparseTable(Table):
     def column_kinds(self) -> list[Kind]:
         return [kind_of(self.csr.dtype)] * self.n_columns
 
+    def columns_of_kinds(self, kinds: tuple[Kind, ...]) -> list[int]:
+        # Hashed features have millions of columns, too many to list their kinds.
+        return list(range(self.n_columns)) if kind_of(self.csr.dtype) in kinds else []
+
     def is_ragged(self) -> bool:
         return True
 

@@ -117,7 +117,8 @@ def _lowest_in_partition(
     part: Partition, X: Any, y: Any, references: Points, score: DistanceSum, code: int, count: int
 ) -> _Scored:
     rows, points = np.flatnonzero(part.codes(y) == code), references.embedding.points(part.table(X))
-    return _lowest_of(count, (rows + part.start, score(NativeEngine(), references, None, points, rows)))
+    rows, scores = score.least(NativeEngine(), references, None, points, rows, count)
+    return rows + part.start, scores
 
 
 def _lowest_of(count: int, *scored: _Scored) -> _Scored:

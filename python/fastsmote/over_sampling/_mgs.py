@@ -11,7 +11,7 @@ from fastsmote._sampling.gaussians import add_gaussians
 from fastsmote._sampling.job import Job
 from fastsmote._sampling.request import Needs
 from fastsmote._sampling.sampler import Sampler
-from fastsmote._search.features import Features, columns_of_kinds, split_columns
+from fastsmote._search.features import Features, split_columns
 from fastsmote._tables import Kind, Table
 
 
@@ -92,7 +92,7 @@ class MultivariateGaussianSMOTE(Sampler, BaseOverSampler):
         columns = split_columns(self.categorical_features, table, self.metric)
         if columns.numeric == []:
             raise ValueError("MGS needs a numeric column, but all are in categorical_features. Use SMOTEN.")
-        copied = list(dict.fromkeys([*columns.categorical, *columns_of_kinds(table, (Kind.BOOL,))]))
+        copied = list(dict.fromkeys([*columns.categorical, *table.columns_of_kinds((Kind.BOOL,))]))
         # With nothing else to go by, flags are drawn like numbers, and the nearest real row is taken.
         numeric = (split_columns(copied, table).numeric if copied else None) or columns.numeric
         self.categorical_features_ = np.array(copied, int)
