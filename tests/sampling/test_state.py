@@ -1,5 +1,6 @@
 """Calls do not disturb each other, and no global setting changes their rows."""
 
+import dataclasses
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -92,3 +93,9 @@ def test_a_warning_from_code_that_has_no_module_name():
             "sampler.fit_resample(X, y)",
             {"sampler": fastsmote.BorderlineSMOTE(), "X": X + 99 * y[:, None], "y": y},
         )
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_no_library_can_take_a_sampler_for_a_dataclass(case):
+    # Dask would rebuild it from its fields, without what it has learnt.
+    assert not dataclasses.is_dataclass(make(case))

@@ -1,10 +1,12 @@
 """What is particular to one container: sparse entries, rare number types, shapes, streams and lazy frames."""
 
 import tracemalloc
+import warnings
 
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 import sklearn
@@ -136,3 +138,39 @@ def test_dask_frames_come_back_as_pandas_with_their_labels_in_place():
     X_res, y_res = make("SMOTE").fit_resample(lazy[["key", "echo"]], lazy["y"])
     assert (type(X_res), type(y_res), y_res.name) == (pd.DataFrame, pd.Series, "y")
     assert X_res["echo"].tolist() == y_res.tolist()
+
+
+@pytest.mark.parametrize("case", ["SMOTE", "RUS"])
+@pytest.mark.parametrize("types", [{}, {"x1": int}, {"x1": "Int64", "x2": "float16"}])
+def test_a_pandas_result_is_an_ordinary_frame_of_its_own(case, types):
+    frame = pd.DataFrame((X * 9).round()).add_prefix("x").astype(types)
+    before = frame.copy()
+    result, labels = make(case).fit_resample(frame, pd.Series(Y, name="y"))
+    pd.testing.assert_frame_equal(result, pd.concat([column for _, column in result.items()], axis=1))
+    result.iloc[0] = 77
+    labels.iloc[0] = 77
+    result.columns.name = "renamed"
+    assert (result.iloc[0] == 77).all()
+    assert 77 not in Y
+    pd.testing.assert_frame_equal(frame, before)
+    assert frame.columns.name is None
+
+
+def test_a_wide_pandas_result_is_not_fragmented():
+    frame = pd.DataFrame(np.tile(X * 9, 60)).astype(dict.fromkeys(range(0, 240, 2), int))
+    result = make("SMOTE").fit_resample(frame, Y)[0]
+    with warnings.catch_warnings(action="error"):
+        result["added"] = 1
+    assert result.dtypes.tolist()[:-1] == frame.dtypes.tolist()
+
+
+@pytest.mark.parametrize("case", ["SMOTE", "ROSE", "MGS", "ENN"])
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i8", "u1"])
+def test_a_polars_frame_gives_the_same_rows_as_one_block_and_by_column(case, dtype, monkeypatch):
+    frame, labels = pl.DataFrame(abs(X * 20).astype(dtype)), pl.Series("y", Y)
+    as_block = make(case).fit_resample(frame, labels)
+    monkeypatch.setattr("fastsmote._tables.polars.UniformPolarsTable.suits", lambda *_: False)
+    by_column = make(case).fit_resample(frame, labels)
+    assert as_block[0].schema == by_column[0].schema == frame.schema
+    assert as_block[0].equals(by_column[0])
+    assert as_block[1].equals(by_column[1], check_names=True)

@@ -11,7 +11,7 @@ from fastsmote._common.types import Blocks, Floats, Positions, Rows
 
 
 class Part:
-    """Abstract, but no `ABC`, which would make each `isinstance` five times slower."""
+    """Abstract, but no `ABC`, whose `isinstance` is slow enough for a small call to notice."""
 
     is_synthetic: ClassVar[bool] = False
 
