@@ -45,11 +45,12 @@ SAMPLERS = {
     "NCR": ("NeighbourhoodCleaningRule", {}, 3e4),
     "SMOTEENN": ("SMOTEENN", {}, 1.2e4),
     "SMOTETomek": ("SMOTETomek", {}, 1.2e4),
-    "Centroids": ("ClusterCentroids", {}, 1e3),
-    "Hardness": ("InstanceHardnessThreshold", {"n_jobs": -1}, 1e3),
+    "Centroids": ("ClusterCentroids", {}, 6e3),
+    "Hardness": ("InstanceHardnessThreshold", {"n_jobs": -1}, 1.5e3),
 }
-#: These search no neighbours, or spend their time in scikit-learn, so their floor is 1x and not 3x.
-LOW_FLOOR = {"ROS", "ROSE", "RUS", "KMeansSMOTE", "Centroids", "Hardness"}
+#: These search no neighbours, so their floor is 1x. For the rest it is 5x, from this many rows up.
+LOW_FLOOR = {"ROS", "ROSE", "RUS", "Centroids", "Hardness"}
+ROWS_FOR_HIGH_FLOOR = 2_000
 
 
 def generated(seed):
@@ -143,7 +144,7 @@ def main():
             if not (fast and slow):
                 refused.append("both" if fast == slow else "theirs" if fast else f"ours, {label} on {case}")
                 continue
-            floor = 1 if label in LOW_FLOOR or X.shape[0] < 1000 else 3
+            floor = 1 if label in LOW_FLOOR or X.shape[0] < ROWS_FOR_HIGH_FLOOR else 5
             results.append({"sampler": label, "case": case, "ours": fast, "theirs": slow, "floor": floor})
     table = (
         pd.DataFrame(results)

@@ -85,6 +85,18 @@ def size(data):
     return data.nbytes if isinstance(data, np.ndarray) else data.data.nbytes + data.indices.nbytes
 
 
+def time_first_call(name, workload, seed, simd):
+    _kernels.cap_simd(simd)
+    X, y = DATA[workload](seed)
+    return best_time(lambda: ours(name).fit_resample(X, y), most_runs=1)
+
+
+def in_new_process(function, *arguments):
+    """So that no measurement inherits another's free memory or threads."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def measure(name, workload, seed, with_peers, simd):
     _kernels.cap_simd(simd)
     X, y = DATA[workload](seed)
@@ -109,7 +121,7 @@ def main():
     parser.add_argument("only", nargs="*", help="a sampler, a workload, or both")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--peers", action="store_true", help="also plug other packages into imbalanced-learn")
-    parser.add_argument("--simd", choices=["sse2", "avx2", "best"], default="best", help="cap our kernels")
+    parser.add_argument("--simd", choices=["sse2", "avx2", "best"], default="best", help="cap the vectors")
     parser.add_argument("--json", type=Path, help="save the rows here, for pictures.py")
     args = parser.parse_args()
     chosen = [row for row in ROWS if set(args.only) <= set(row[:2])]
@@ -119,21 +131,21 @@ def main():
         parser.error(f"no row matches {args.only}")
 
     print(
-        "| Sampler | Data | fastsmote | imbalanced-learn | Ratio | Target | Best peer | Ratio | Peak / "
-        "result |"
+        "| Sampler | Data | fastsmote | imbalanced-learn | Ratio | Target | Best peer | Ratio | First call | "
+        "Peak / result |"
     )
-    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
+    print("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     rows = []
     for name, workload, target in chosen:
-        # A process for each row, so that no row inherits another's free memory or threads.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            row = pool.submit(measure, name, workload, args.seed, args.peers, args.simd).result()
+        row = in_new_process(measure, name, workload, args.seed, args.peers, args.simd)
+        row["first"] = in_new_process(time_first_call, name, workload, args.seed, args.simd)
         ratio = row["theirs"] / row["ours"]
         cells = [name, workload, show_time(row["ours"]), show_time(row["theirs"]), show_ratio(ratio)]
         cells.append(f"{target}x" if ratio >= target else f"**{target}x, missed**")
         has_peer = "peer" in row
         cells.append(f"{show_time(row['peer_time'])} {row['peer']}" if has_peer else "")
         cells.append(show_ratio(row["peer_time"] / row["ours"]) if has_peer else "")
+        cells.append(show_time(row["first"]))
         cells.append(f"{row['peak'] / 1e6:.0f} / {row['result'] / 1e6:.0f} MB")
         print(f"| {' | '.join(cells)} |", flush=True)
         rows.append({"sampler": name, "data": workload, **row})

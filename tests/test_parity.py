@@ -30,7 +30,12 @@ def data(case, counts=(150, 40), width=4):
 def assert_same(case, X, y, **params):
     ours, theirs = make(case, **params), make(case, original=True, **params)
     result = ours.fit_resample(X, y)
-    assert_same_result(result, theirs.fit_resample(X, y))
+    expected = theirs.fit_resample(X, y)
+    if case == "Centroids" and X.dtype == np.float32:
+        # Our means are summed in float64.
+        np.testing.assert_allclose(result[0], expected[0], atol=1e-6)
+        expected = result[0].astype(expected[0].dtype), expected[1]
+    assert_same_result(result, expected)
     return ours, theirs, result
 
 

@@ -35,9 +35,11 @@ pub struct Draws<'a> {
 
 /// The rows of the seeds, in the order in which they were chosen.
 pub fn seeds(team: &Team, rows: Rows, draws: Draws, level: Level) -> Result<Vec<usize>> {
-    let mut chunks = team.map(rows.values.chunks(ROWS_PER_CHUNK * rows.width), |values| {
-        dispatch!(level, simd => Chunk::new(simd, Rows { values, ..rows }, rows.row(draws.first), draws.trials))
-    })?;
+    let first = rows.row(draws.first);
+    let mut chunks = team.map(
+        rows.values.chunks(ROWS_PER_CHUNK * rows.width),
+        |values| dispatch!(level, simd => Chunk::new(simd, Rows { values, ..rows }, first, draws.trials)),
+    )?;
     let mut seeds = reserved(1 + draws.chances.len() / draws.trials)?;
     seeds.push(draws.first);
     team.expect(draws.chances.len() / draws.trials);

@@ -71,13 +71,15 @@ proptest! {
         let draws = Draws { first: height / 2, chances: &chances, trials: TRIALS };
         let expected = defined_seeds(rows, draws);
         for level in simd::levels() {
-            prop_assert_eq!(&parallel::on_threads(threads, |team| seeds(team, rows, draws, level)), &expected);
+            let found = parallel::on_threads(threads, |team| seeds(team, rows, draws, level));
+            prop_assert_eq!(&found, &expected);
         }
     }
 
     #[test]
     fn each_round_moves_the_centres_to_the_means_of_their_nearest_rows(
-        height in 200_usize..2500, width in 1_usize..24, rounds in 1_usize..12, threads in 1_usize..4, seed: u64,
+        height in 200_usize..2500, width in 1_usize..24, rounds in 1_usize..12, threads in 1_usize..4,
+        seed: u64,
     ) {
         let values = clouds(&mut SplitMix64::seed_from_u64(seed), height * width, width, 1.0);
         let rows = Rows { values: &values, width };

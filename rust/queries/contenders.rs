@@ -1,4 +1,5 @@
-//! The queries that can be among the few with the lowest mean distance to their k nearest, as `NearMiss` asks.
+//! The queries that can be among the few with the lowest mean distance to their k nearest, as `NearMiss`
+//! asks.
 //!
 //! The queries are taken in batches that double. Those so far give a mean to beat, and a query with no
 //! reference within that mean is out, which a bounded search shows quickly.

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
@@ -49,3 +50,11 @@ def test_too_few_distinct_rows_are_repeated_with_a_warning():
         X_res, y_res = ClusterCentroids(random_state=0).fit_resample(X, y)
     assert sorted(set(X_res[~y_res, 0].round(12))) == [0, 1, 2]
     assert (~y_res).sum() == 5
+
+
+def test_sparse_rows_get_the_clusters_of_their_dense_form():
+    X, y = blobs((900, 60), 10)
+    X[abs(X) < 1] = 0
+    sampler = ClusterCentroids(random_state=0, voting="soft")
+    found = sampler.fit_resample(sparse.csr_array(X), y)[0]
+    np.testing.assert_array_equal(found.toarray(), sampler.fit_resample(X, y)[0])

@@ -1,5 +1,6 @@
 """The centres of clusters, and the rows that stand for them."""
 
+import math
 import warnings
 
 import numpy as np
@@ -15,15 +16,18 @@ from fastsmote._sampling.job import Job
 from fastsmote._search.coordinates import dense
 from fastsmote._search.embedding import Points
 
+#: A dense copy with this many cells for each stored value is about five times the size of the sparse rows.
+_CELLS_PER_STORED_VALUE = 8
+
 
 def fit_k_means(job: Job, estimator: KMeans, points: Points) -> None:
-    """`job.fit` for a `KMeans` with its default seeding. Dense points are clustered by our kernels."""
+    """`job.fit` for a `KMeans` with its default seeding. Our kernels cluster all but very sparse points."""
     data = points.for_estimators
-    if sparse.issparse(data):
+    if sparse.issparse(data) and math.prod(data.shape) > _CELLS_PER_STORED_VALUE * data.nnz:
         job.fit(estimator, points, labelled=False)
         return
     found = _kernels.k_means(
-        data,
+        dense(data),
         n_clusters=estimator.n_clusters,
         rng=stream(estimator.random_state),
         tolerance=estimator.tol,

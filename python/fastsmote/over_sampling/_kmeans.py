@@ -31,9 +31,15 @@ class _RememberingState(np.random.RandomState):
         if p is None or not replace or size is None or not isinstance(a, int):
             return super().choice(a, size, replace, p)
         if p is not self._weights:
-            self._weights, self._shares = p, np.cumsum(p, dtype=np.float64)
-            self._shares /= self._shares[-1]
-        return self._shares.searchsorted(self.random_sample(size), side="right")
+            self._weights = p
+            self._edges = np.append(0.0, np.cumsum(p, dtype=np.float64))
+            self._edges /= self._edges[-1]
+        chances = self.random_sample(size)
+        # The weights are equal, so this guess is wrong only by rounding, and few draws need a search.
+        rows = (chances * a).astype(np.intp)
+        is_wrong = (chances < self._edges[rows]) | (chances >= self._edges[rows + 1])
+        rows[is_wrong] = self._edges.searchsorted(chances[is_wrong], side="right") - 1
+        return rows
 
 
 @public("fastsmote.over_sampling")

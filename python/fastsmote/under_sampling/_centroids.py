@@ -29,7 +29,7 @@ class ClusterCentroids(Sampler, imblearn.under_sampling.ClusterCentroids):
     $under_strategy
     $random_state
     estimator : clusterer with `n_clusters` and `cluster_centers_`, default=None
-        None is `KMeans`, which fastsmote fits itself on dense rows.
+        None is `KMeans`, which fastsmote fits itself unless X is very sparse.
     voting : {"auto", "soft", "hard"}, default="auto"
         "soft" keeps the centres, and "hard" the real row nearest to each. "auto" is hard for sparse input.
         A centre has the blanks and categories of that row.

@@ -1,8 +1,8 @@
 //! Scores in 8 bits, which rule out most lines before they are scored in 16.
 //!
-//! AVX2 multiplies twice as many bytes as words. So rows and queries on a Euclidean grid are rounded again, to
-//! a grid about 300 times coarser, and a query's threshold is lowered by the most that this can cost. A line
-//! that reaches the 16-bit threshold therefore always passes.
+//! AVX2 multiplies twice as many bytes as words. So rows and queries on a Euclidean grid are rounded again,
+//! to a grid about 300 times coarser, and a query's threshold is lowered by the most that this can cost. A
+//! line that reaches the 16-bit threshold therefore always passes.
 
 use fearless_simd::{Level, Simd, i16x16, i32x8, prelude::*};
 
@@ -30,17 +30,19 @@ const LONGEST_PAUSE: u32 = 32;
 
 /// Whether rows of this many pairs of columns gain from a screen. AVX-512 adds its 16-bit products for free.
 pub fn suits(level: Level, pairs: usize) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    let has_byte_products = matches!(level, Level::Avx2(_));
-    #[cfg(not(target_arch = "x86_64"))]
-    let has_byte_products = (level, false).1;
+    let has_byte_products = match level {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2(_) => true,
+        _ => false,
+    };
     has_byte_products && (LEAST_PAIRS..=MOST_PAIRS).contains(&pairs)
 }
 
 /// One `i16` for each row of a panel. It may hold a pair of bytes.
 type ShortLine = Aligned<[i16; PANEL]>;
 
-/// A subtree's rows. Each panel has a line of own parts for each shift, and then one for each pair of columns.
+/// A subtree's rows. Each panel has a line of own parts for each shift, and then one for each pair of
+/// columns.
 pub struct Screen {
     lines: Vec<ShortLine>,
     pairs: usize,
@@ -141,7 +143,8 @@ impl ScreenedBlock {
         !is_paused
     }
 
-    /// Screens the query that has these 16-bit `pairs`, `shift` and `threshold`, if that can rule out anything.
+    /// Screens the query that has these 16-bit `pairs`, `shift` and `threshold`, if that can rule out
+    /// anything.
     #[inline(always)]
     pub fn add(&mut self, slot: usize, pairs: &[i32], shift: i32, threshold: i32) {
         if shift as usize >= SHIFTS || threshold == NO_THRESHOLD {
@@ -279,7 +282,8 @@ mod tests {
             let mut rng = SplitMix64::seed_from_u64(seed);
             let mut draw = |_| rng.random_range(-1.0..1.0_f64).powi(power);
             let query: Vec<f64> = (0..2 * pairs).map(&mut draw).collect();
-            let row: Vec<f64> = query.iter().map(|value| value * gap.signum() + draw(0) * gap.powi(3)).collect();
+            let row: Vec<f64> =
+                query.iter().map(|value| value * gap.signum() + draw(0) * gap.powi(3)).collect();
             for level in simd::levels() {
                 prop_assert!(passes(level, &on_edge(&query), &on_edge(&row), shift, 0));
             }
