@@ -17,9 +17,9 @@ test: lint
 	cargo test --quiet
 	"$(BIN)/python" -m pytest --quiet --numprocesses logical --maxprocesses 4 --dist loadgroup
 
-# NEWEST=python3.14 names a second interpreter for the run with the newest dependencies.
+# ONLY="oldest frameworks" runs those stages. NEWEST=python3.14 names the Python for the newest dependencies.
 test-packaging: | $(VENV)/.created
-	"$(BIN)/python" tests/check_packaging.py $(if $(NEWEST),--newest $(NEWEST))
+	"$(BIN)/python" tests/check_packaging.py $(ONLY) $(if $(NEWEST),--newest $(NEWEST))
 
 lint: $(VENV)/.built $(VENV)/.test-tools
 	cargo fmt --check

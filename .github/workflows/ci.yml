@@ -13,8 +13,8 @@ jobs:
   lint-and-test:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: make test
@@ -22,11 +22,14 @@ jobs:
   packaging:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
-      - run: make test-packaging
+          # The last is the default, and the first gets the newest dependencies.
+          python-version: |
+            3.13
+            3.11
+      - run: make test-packaging NEWEST=python3.13
 
   wheels:
     strategy:
@@ -38,8 +41,8 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
       - run: cargo test
@@ -60,7 +63,7 @@ jobs:
         run: |
           python -m pip install --group test "$(echo dist/*.whl)[dask,study]"
           python -m pytest --quiet --numprocesses 2 --dist loadgroup
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.os }}
           path: dist
