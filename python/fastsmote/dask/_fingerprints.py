@@ -4,15 +4,19 @@ import zlib
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fastsmote._tables.dask_order import row_hashes
 
 
 def fingerprint(data: Any) -> tuple[int, int]:
     """The length of a piece, and a checksum of its rows in their order."""
-    is_plain = isinstance(data, np.ndarray) and not data.dtype.hasobject
-    numbers = data if is_plain else row_hashes(data)
-    return len(data), zlib.crc32(np.ascontiguousarray(numbers).view(np.uint8).data)
+    checksum = 0
+    for values in [column for _, column in data.items()] if isinstance(data, pd.DataFrame) else [data]:
+        is_plain = isinstance(values.dtype, np.dtype) and not values.dtype.hasobject
+        numbers = values if is_plain else row_hashes(values)
+        checksum = zlib.crc32(np.ascontiguousarray(numbers).view(np.uint8).data, checksum)
+    return len(data), checksum
 
 
 def unchanged(data: Any, expected: tuple[int, int], name: str) -> Any:

@@ -94,7 +94,7 @@ class ClusterJob(Job):
         located = self._data.locate(rows[order])
         places = np.split(order, np.cumsum([len(own) for *_, own in located])[:-1])
         parcels = [later(_parcel, *where, at) for where, at in zip(located, places, strict=True) if len(at)]
-        self.pieces += routed(parcels, range(len(rows)), self._data.block_rows)
+        self.pieces += routed(parcels, [len(at) for at in places if len(at)], self._data.block_rows)
 
     def add(self, part: Part, parents: Positions | None) -> None:
         self.space(self._refuse_all_rows() if parents is None else parents)

@@ -1,8 +1,10 @@
 """Pieces of the result as Dask collections."""
 
 import uuid
+from collections import UserDict
 from collections.abc import Callable
 from functools import partial
+from operator import getitem
 from typing import Any, NamedTuple
 
 import dask.array as da
@@ -11,11 +13,9 @@ import numpy as np
 import pandas as pd
 from dask.core import flatten
 from dask.dataframe.utils import clear_known_categories
-from dask.highlevelgraph import HighLevelGraph
 
-import dask
 from fastsmote.dask._partitions import Pair, Partitions, take
-from fastsmote.dask._tasks import later
+from fastsmote.dask._tasks import Task, graph_of, later
 
 
 class Piece(NamedTuple):
@@ -48,7 +48,7 @@ def assemble(data: Partitions, pieces: list[Piece], schema: Pair, keeps_index: b
         else []
     )
     arrays = [
-        _array(pieces, [pair[at] for pair in pairs], side) if isinstance(side, np.ndarray) else None
+        _array(pieces, [later(getitem, pair, at) for pair in pairs], side) if isinstance(side, np.ndarray) else None
         for at, side in enumerate(empty)
     ]
     if all(array is not None for array in arrays):
@@ -88,9 +88,21 @@ def _array(pieces: list[Piece], tasks: list[Any], empty: Any) -> Any:
     chunks = (tuple(piece.n_rows for piece in pieces), *((size,) for size in empty.shape[1:]))
     name = f"resampled-{uuid.uuid4().hex}"
     template = da.empty(tuple(map(sum, chunks)), chunks=chunks, dtype=empty.dtype, name=name)
-    blocks = dict(zip(flatten(template.__dask_keys__()), (task.key for task in tasks), strict=True))
+    keys = flatten(template.__dask_keys__())
+    blocks = [Task(key, task.key, [task]) for key, task in zip(keys, tasks, strict=True)]
     rebuild, arguments = template.__dask_postpersist__()
-    return rebuild(HighLevelGraph.from_collections(template.name, blocks, tasks), *arguments)
+    return rebuild(graph_of(blocks, template.name), *arguments)
+
+
+class _NamedGraph(UserDict[Any, Any]):
+    """Dask names a frame by hashing its graph, and would pickle every task to do so."""
+
+    def __init__(self, tasks: list[Task]) -> None:
+        self._name = uuid.uuid4().hex
+        self.data = graph_of(tasks, self._name).to_dict()
+
+    def __dask_tokenize__(self) -> str:
+        return self._name
 
 
 def _joint_frame(pieces: list[Piece], empty: Pair, keeps_index: bool) -> Any:
@@ -100,12 +112,9 @@ def _joint_frame(pieces: list[Piece], empty: Pair, keeps_index: bool) -> Any:
         piece.task(partial(_join_sides, like=empty, start=start))
         for piece, start in zip(pieces, starts, strict=True)
     ]
-    divisions = None if keeps_index or not ends[-1] else (*starts, ends[-1] - 1)
-    # The columns keep their types, text included.
-    with dask.config.set({"dataframe.convert-string": False}):
-        return dd.from_delayed(
-            tasks, clear_known_categories(_join_sides(empty, empty, starts[0]), index=False), divisions
-        )
+    divisions = (None,) * len(ends) if keeps_index or not ends[-1] else (*starts, ends[-1] - 1)
+    meta = clear_known_categories(_join_sides(empty, empty, starts[0]), index=False)
+    return dd.from_graph(_NamedGraph(tasks), meta, divisions, [task.key for task in tasks], "resampled")
 
 
 def _join_sides(pair: Pair, like: Pair, start: int | None) -> Any:

@@ -9,7 +9,6 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 
-import dask
 from fastsmote._common.threads import ONE_THREAD, Workers
 from fastsmote._common.types import Array, Codes, Positions, Rows, as_positions
 from fastsmote._parts import Copies
@@ -18,7 +17,7 @@ from fastsmote._tables.dask_order import join, matched_pieces, pieces
 from fastsmote._tables.levels import number_levels
 from fastsmote._tables.target import ClassCounts, Target, require_equal_lengths
 from fastsmote.dask._fingerprints import fingerprint, require_unchanged, unchanged
-from fastsmote.dask._tasks import compute, later
+from fastsmote.dask._tasks import compute, later, persist
 
 #: The usual size of a result partition, which is also what a task holds.
 _BLOCK_BYTES = 1 << 26
@@ -91,10 +90,8 @@ class Partitions:
         self.workers = workers
         X_pieces, y_pieces, is_shuffled = matched_pieces(X, y)
         # With its small labels at hand, a partition of X never waits in memory for them.
-        y_pieces = list(dask.persist(*y_pieces))
-        lengths, censuses = compute(
-            (_lengths(X, X_pieces, is_shuffled), [later(_census, piece) for piece in y_pieces])
-        )
+        y_pieces = persist(y_pieces)
+        lengths, censuses = _measure(X, X_pieces, y_pieces, is_shuffled)
         X_ends = np.cumsum([0, *lengths])
         y_ends = np.cumsum([0, *(census.n_rows if census else 0 for census in censuses)])
         self.n_rows = int(X_ends[-1])
@@ -126,7 +123,7 @@ class Partitions:
                 self.parts.append(Partition(start, stop, classes, workers))
                 self.X.append(piece)
                 self.y.append(later(_cut, start - y_ends[first], stop - y_ends[first], *y_pieces[first:last]))
-        self.y = list(dask.persist(*self.y))
+        self.y = persist(self.y)
 
     def first_pass(self, task: Callable[[Partition, Any, Any], Any]) -> list[Any]:
         """Run `task` on every partition, in the first pass over X. Later passes must find the same rows."""
@@ -208,14 +205,16 @@ def _codes_at(part: Partition, y: Any, rows: Positions) -> Codes:
     return part.codes(y).take(rows)
 
 
-def _lengths(X: Any, X_pieces: list[Any], is_shuffled: bool) -> list[Any]:
-    """The rows of each piece, or the tasks that count them. If it can be, only a frame's index is read."""
+def _measure(
+    X: Any, X_pieces: list[Any], y_pieces: list[Any], is_shuffled: bool
+) -> tuple[list[int], list[Any]]:
+    """The rows of each piece of X, and the census of each of y. If it can be, only a frame's index is read."""
+    censuses = [later(_census, piece) for piece in y_pieces]
     if isinstance(X, da.Array) and not np.isnan(X.shape[0]):
-        return list(X.chunks[0])
-    return [
-        later(len, piece)
-        for piece in (X_pieces if is_shuffled or isinstance(X, da.Array) else pieces(X.index))
-    ]
+        return list(X.chunks[0]), compute(censuses)
+    counted = X_pieces if is_shuffled or isinstance(X, da.Array) else pieces(X.index)
+    found = compute([*(later(len, piece) for piece in counted), *censuses])
+    return found[: len(counted)], found[len(counted) :]
 
 
 def _sample(X: Any) -> tuple[Any, int]:

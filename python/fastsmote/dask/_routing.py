@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import accumulate, count
+from itertools import accumulate, count, groupby
 from typing import Any
 
 import numpy as np
@@ -13,28 +13,46 @@ from fastsmote.dask._output import Piece
 from fastsmote.dask._partitions import Pair, join_pairs, take
 from fastsmote.dask._tasks import later
 
-#: A task reads this many others. Each stage then has about as many tasks as there are partitions.
-_FAN = 8
+#: The tasks that a task reads, and so the blocks that it holds, unless that would take too many stages.
+_LEAST_FAN = 8
+#: Each stage has about a task for each block, so a limit keeps the graph linear in the partitions.
+_MOST_STAGES = 4
 _GOLDEN_SECTION = (math.sqrt(5) - 1) / 2
 
 #: Rows, and the place of each in the result.
 Parcel = tuple[Pair, Positions]
 
 
-def routed(parcels: list[Any], places: range, block_rows: int) -> Iterator[Piece]:
-    """The result's rows at `places`, in blocks, from tasks that each give a `Parcel`.
+def routed(parcels: list[Any], sizes: list[int], block_rows: int) -> Iterator[Piece]:
+    """The result in blocks, from tasks that each give a `Parcel` with that many rows.
 
     Any block can need rows of every parcel, so they are sorted in stages, as in a radix sort.
     """
+    places = range(sum(sizes))
+    n_blocks = -(-len(places) // block_rows)
+    if n_blocks > 1:
+        parcels = list(_packed(parcels, sizes, block_rows))
+    return _stages(parcels, places, block_rows, max(_LEAST_FAN, math.ceil(n_blocks ** (1 / _MOST_STAGES))))
+
+
+def _packed(parcels: list[Any], sizes: list[int], block_rows: int) -> Iterator[Any]:
+    """Small parcels joined to about a block, so that the stages grow with the result and not the input."""
+    starts = accumulate(sizes, initial=0)
+    for _, run in groupby(zip(parcels, starts, strict=False), lambda item: item[1] // block_rows):
+        group = [parcel for parcel, _ in run]
+        yield later(_joined, *group) if len(group) > 1 else group[0]
+
+
+def _stages(parcels: list[Any], places: range, block_rows: int, fan: int) -> Iterator[Piece]:
     if len(places) <= block_rows:
         yield Piece(len(places), _in_order, (places, *parcels))
         return
-    size = -(-len(places) // (block_rows * _FAN)) * block_rows
+    size = -(-len(places) // (block_rows * fan)) * block_rows
     for start in range(0, len(places), size):
         wanted = places[start : start + size]
-        groups = (parcels[at : at + _FAN] for at in range(0, len(parcels), _FAN))
-        nearer = [later(_collect, wanted, *group) for group in groups] if len(parcels) > _FAN else parcels
-        yield from routed(nearer, wanted, block_rows)
+        groups = (parcels[at : at + fan] for at in range(0, len(parcels), fan))
+        nearer = [later(_collect, wanted, *group) for group in groups] if len(parcels) > fan else parcels
+        yield from _stages(nearer, wanted, block_rows, fan)
 
 
 def mixed(pieces: list[Piece], block_rows: int, rng: np.random.RandomState) -> list[Piece]:
@@ -50,7 +68,7 @@ def mixed(pieces: list[Piece], block_rows: int, rng: np.random.RandomState) -> l
         piece.task(partial(_addressed, first=start * stride % total, stride=stride, total=total))
         for piece, start in zip(pieces, starts, strict=False)
     ]
-    blocks = routed(parcels, range(total), -(-total // -(-total // block_rows)))
+    blocks = routed(parcels, [piece.n_rows for piece in pieces], -(-total // -(-total // block_rows)))
     return [
         Piece(block.n_rows, _shuffled, ([seed, number], block.make, *block.arguments))
         for number, block in enumerate(blocks)
@@ -67,13 +85,19 @@ def _shuffled(seed: list[int], make: Callable[..., Pair], *arguments: Any) -> Pa
     return take(X, order), take(y, order)
 
 
+def _joined(*parcels: Parcel) -> Parcel:
+    return join_pairs([pair for pair, _ in parcels]), np.concatenate([places for _, places in parcels])
+
+
 def _collect(wanted: range, *parcels: Parcel) -> Parcel:
-    found = [
-        (X, y, places, np.flatnonzero((wanted.start <= places) & (places < wanted.stop)))
-        for (X, y), places in parcels
-    ]
-    pairs = [(take(X, rows), take(y, rows)) for X, y, _, rows in found]
-    return join_pairs(pairs), np.concatenate([places[rows] for _, _, places, rows in found])
+    return _joined(*(_within(wanted, *parcel) for parcel in parcels))
+
+
+def _within(wanted: range, pair: Pair, places: Positions) -> Parcel:
+    rows = np.flatnonzero((wanted.start <= places) & (places < wanted.stop))
+    if len(rows) == len(places):
+        return pair, places
+    return (take(pair[0], rows), take(pair[1], rows)), places[rows]
 
 
 def _in_order(wanted: range, *parcels: Parcel) -> Pair:

@@ -1,13 +1,14 @@
 """Random draws of which the client holds nothing for each new row."""
 
 from functools import partial
+from operator import getitem
 from typing import Any
 
 from fastsmote._common.types import Array, Positions
 from fastsmote._parts.draws import Draws, Method, Normals, saved
 from fastsmote._parts.lazy import Drawn, Lazy
 from fastsmote._sampling.stream import Stream
-from fastsmote.dask._tasks import Sealed, compute, later, send
+from fastsmote.dask._tasks import Sealed, compute, later, persist, send
 
 
 class _OnWorker(Lazy):
@@ -40,11 +41,11 @@ class BlockStream(Stream):
         return Draws(self.rng, count, method, self._block_rows, earlier).skipped(self.rng)
 
     def draw_at_once(self, count: int, method: Method, *earlier: Drawn) -> Drawn:
-        outcome = later(_draw, send(partial(_draw_from, saved(self.rng), method, count, earlier))).persist()
+        [outcome] = persist([later(_draw, send(partial(_draw_from, saved(self.rng), method, count, earlier)))])
         # The generator moves on as if it had drawn here.
-        self.rng.set_state(compute(outcome[1]))
+        self.rng.set_state(compute(later(getitem, outcome, 1)))
         column = _OnWorker(count)
-        self._held[column] = outcome[0]
+        self._held[column] = later(getitem, outcome, 0)
         return column
 
     def fetch(self, drawn: Drawn) -> Any:
