@@ -54,7 +54,7 @@ class ArrowColumn(Column):
     def cell_bytes(self) -> float:
         kind = self.data.type
         if self.is_ragged():
-            return sum(int(chunk.nbytes) for chunk in self._taker.chunks) / max(1, len(self.data))
+            return self._taker.n_bytes() / max(1, len(self.data))
         # A dictionary's width is that of its indices.
         return 0 if pa.types.is_null(kind) else int(kind.bit_width) / 8
 

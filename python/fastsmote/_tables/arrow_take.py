@@ -34,6 +34,13 @@ class Taker:
         chunks = self._given or [pa.nulls(0, self._type)]
         return chunks if plain == self._type else [chunk.cast(plain) for chunk in chunks]
 
+    def n_bytes(self) -> int:
+        if pa.types.is_run_end_encoded(self._type):
+            # PyArrow 18 cannot measure runs of views.
+            ends, values = self._runs
+            return ends.nbytes + values.n_bytes()
+        return sum(int(chunk.nbytes) for chunk in self.chunks)
+
     def take(self, rows: Positions) -> Any:
         """An array, or a chunked array if one chunk cannot hold the rows."""
         if pa.types.is_run_end_encoded(self._type):

@@ -58,6 +58,9 @@ class PolarsColumn(Column):
         kind = self.kind()
         if kind is Kind.TEXT:
             return _VIEW_BYTES
+        if self._type is pl.Object:
+            # A pointer. Polars 1.0 panics if it is asked.
+            return 8
         cells = self.data.to_physical() if kind is Kind.CATEGORY else self.data
         return cells.estimated_size() / max(1, len(cells))
 

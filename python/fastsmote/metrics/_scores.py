@@ -214,7 +214,8 @@ def make_index_balanced_accuracy(
 
 
 def index_balance(score: Any, sensitivity: Any, specificity: Any, alpha: float, squared: bool) -> Any:
-    return (1.0 + alpha * (sensitivity - specificity)) * (np.square(score) if squared else score)
+    # imbalanced-learn's call, whose last bit is not that of `square` in NumPy 1.
+    return (1.0 + alpha * (sensitivity - specificity)) * (np.power(score, 2) if squared else score)
 
 
 def _rate_arguments(score: Callable[..., Any], args: Any, kwargs: Any) -> dict[str, Any]:

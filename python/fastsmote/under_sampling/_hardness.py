@@ -83,8 +83,9 @@ class InstanceHardnessThreshold(Selector, imblearn.under_sampling.InstanceHardne
         n_jobs = 1 if ends_in_our_forest(self.estimator_) else self.n_jobs
         X, y = job.points().for_estimators, job.labels_of()
         with usable_backend():
+            # With metadata routing on, scikit-learn 1.6.0 fails unless it gets `params`.
             probabilities = cross_val_predict(
-                self.estimator_, X, y, cv=folds, n_jobs=n_jobs, method="predict_proba"
+                self.estimator_, X, y, cv=folds, n_jobs=n_jobs, params={}, method="predict_proba"
             )
 
         def easiest(code: int) -> Positions:
