@@ -3,15 +3,34 @@
 import subprocess
 import sys
 import textwrap
+from importlib.metadata import version
 
 import imblearn
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.fixes import parse_version
 
 import fastsmote
+
+
+def is_before(package, *release):
+    """Whether the installed `package` is older than, say, 1, 9."""
+    return parse_version(version(package)).release < release
+
+
+needs_the_same_trees = pytest.mark.skipif(
+    is_before("scikit-learn", 1, 9), reason="Our trees follow scikit-learn 1.9's rules."
+)
+
+
+def sklearn_reads_names(frame):
+    """An older scikit-learn takes a frame of polars 2 for an array."""
+    return hasattr(FunctionTransformer().fit(frame), "feature_names_in_")
 
 
 def few_clusters(y):

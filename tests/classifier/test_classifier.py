@@ -187,6 +187,8 @@ def test_a_removed_class_has_probability_zero(correct_prior):
 @pytest.mark.parametrize("library", [pd, pl])
 def test_a_frame_with_categories_reaches_a_pipeline_with_its_weights(library):
     frame = library.DataFrame({"size": X[:, 0], "colour": np.where(X[:, 1] > 0, "red", "blue")})
+    if not sklearn_reads_names(frame):
+        pytest.skip("scikit-learn's own transformer cannot choose this frame's columns by name.")
     encode = make_column_transformer(
         (OneHotEncoder(sparse_output=False), ["colour"]), remainder="passthrough"
     )

@@ -17,7 +17,7 @@ from distributed import Client, LocalCluster
 import dask
 from fastsmote._sampling.request import Needs
 from fastsmote.dask import _partitions, _search, fit_resample
-from support import CASES, assert_same_result, blobs, make, messy_table, run_python
+from support import CASES, assert_same_result, blobs, is_before, make, messy_table, run_python
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -281,6 +281,7 @@ def test_parquet_files_of_which_only_one_has_a_missing_flag(tmp_path):
     )
 
 
+@pytest.mark.skipif(is_before("dask", 2025, 2), reason="Dask's own arrays fail to import so.")
 def test_arrays_under_query_planning():
     code = """
         import dask

@@ -8,7 +8,7 @@ import pytest
 import dask
 from fastsmote.dask import fit_resample
 from fastsmote.ensemble import BalancedRandomForestClassifier, RandomForestClassifier
-from support import make
+from support import is_before, make
 
 SHUFFLES = {
     "merge": lambda table: table.merge(
@@ -32,6 +32,12 @@ def shuffled(name):
     return SHUFFLES[name](dd.from_pandas(frame, 6))
 
 
+def persisted_X(name, table):
+    if name == "sort_values" and is_before("dask", 2025, 2):
+        pytest.skip("Dask cuts X and y at different keys, which is refused.")
+    return table.drop(columns="y").persist()
+
+
 def assert_labels_follow_their_rows(case, X, y):
     X_res, y_res = dask.compute(*fit_resample(make(case), X, y))
     assert len(set(y_res.value_counts())) == 1
@@ -48,7 +54,7 @@ def test_after_a_shuffle(name, case):
 @pytest.mark.parametrize("name", ["merge", "shuffle", "sort_values"])
 def test_when_only_X_is_persisted(name):
     table = shuffled(name)
-    assert_labels_follow_their_rows("SMOTE", table.drop(columns="y").persist(), table["y"] == 1)
+    assert_labels_follow_their_rows("SMOTE", persisted_X(name, table), table["y"] == 1)
 
 
 def test_what_cannot_be_matched_is_refused():
@@ -70,8 +76,8 @@ def test_what_cannot_be_matched_is_refused():
 @pytest.mark.parametrize("is_persisted", [False, True])
 def test_a_samplers_own_fit_resample_matches_them_too(name, is_persisted):
     table = shuffled(name)
-    X = table.drop(columns="y")
-    X_res, y_res = make("RUS").fit_resample(X.persist() if is_persisted else X, table["y"])
+    X = persisted_X(name, table) if is_persisted else table.drop(columns="y")
+    X_res, y_res = make("RUS").fit_resample(X, table["y"])
     assert ((X_res["echo"] > 0) == (y_res == 1)).all()
 
 

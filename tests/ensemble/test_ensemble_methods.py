@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fastsmote import to_sklearn
 from fastsmote.ensemble import RUSBoostClassifier, SelfPacedEnsembleClassifier, SMOTEBoostClassifier
-from support import blobs
+from support import blobs, is_before
 
 X, y = blobs((400, 60))
 
@@ -79,7 +79,8 @@ def test_boosting_skips_bad_rounds_and_stops_when_it_must(cls):
 @pytest.mark.parametrize("counts", [(5000, 60), (200, 40, 80)])
 def test_self_paced_members_draw_from_each_bin_by_its_weight(estimator, counts):
     X, y = blobs(counts)
-    if estimator is None:
+    # The members follow 1.9's rules for blanks, and an older tree is no reference for those.
+    if estimator is None and not is_before("scikit-learn", 1, 9):
         X[::5, :2] = np.nan
     model = SelfPacedEnsembleClassifier(estimator, 8, k_bins=11, random_state=0).fit(X, y)
     probabilities = np.array([member.predict_proba(X) for member in model])

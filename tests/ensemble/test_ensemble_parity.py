@@ -8,21 +8,17 @@ from pathlib import Path
 import imblearn.ensemble
 import numpy as np
 import pytest
-import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.fixes import parse_version
 
 import fastsmote
 from fastsmote import ensemble
-from support import blobs
+from support import blobs, needs_the_same_trees
 
-pytestmark = pytest.mark.skipif(
-    parse_version(sklearn.__version__).release < (1, 9), reason="The members follow scikit-learn 1.9's rules."
-)
+pytestmark = needs_the_same_trees
 
 TWO = blobs((260, 40))
 THREE = blobs((200, 30, 60), seed=1)

@@ -27,7 +27,7 @@ import fastsmote
 from fastsmote import SMOTE, SMOTENC, ensemble, to_sklearn
 from fastsmote.pipeline import make_pipeline
 from fastsmote.svm import RadialSVC
-from support import blobs, run_python
+from support import blobs, is_before, run_python, sklearn_reads_names
 
 X, y = blobs()
 FRAME = pd.DataFrame(X, columns=list("abcd"))
@@ -68,7 +68,9 @@ def test_every_container_gives_the_same_model(model):
     expected = model.fit(X, y).predict_proba(X)
     for name, hold in CONTAINERS.items():
         assert_array_equal(model.fit(hold(X), y).predict_proba(hold(X)), expected, name)
-        assert hasattr(model, "feature_names_in_") == (name not in ("fortran", "strided", "list", "objects"))
+        has_names = name not in ("fortran", "strided", "list", "objects")
+        if name != "polars" or sklearn_reads_names(hold(X)):
+            assert hasattr(model, "feature_names_in_") == has_names
     assert_allclose(model.fit(X, y).predict_proba(sparse.csc_array(X)), expected)
     assert model.fit(sparse.csr_array(X), y).score(X, y) > 0.6
     names = np.array(["no", "yes"])[y]
@@ -126,6 +128,9 @@ def test_scikit_learns_estimator_checks(model):
     # A weight of 2 and a repeated row are drawn differently, and one check has too few rows for SMOTE.
     left_out = ("check_sample_weight_equivalence", "check_array_api")
     left_out += ("check_fit2d_1feature",) if "SMOTE" in repr(model) else ()
+    if "SMOTE" in repr(model) and is_before("scikit-learn", 1, 7):
+        # So has this one, until scikit-learn gave it more.
+        left_out += ("check_n_features_in_after_fitting",)
     # A sampler refuses a dict among the numbers in its own words.
     left_out += ("check_dtype_object",) if getattr(model, "sampler", None) else ()
     for estimator, check in estimator_checks_generator(model):

@@ -99,7 +99,11 @@ def test_a_row_beyond_the_table_is_refused():
 @pytest.mark.parametrize("n_rows", [5, 8, 127, 129, 1000, 20_001])
 def test_deviations_have_the_bits_of_numpy_and_scikit_learn(dtype, width, n_rows):
     X = (np.random.default_rng(n_rows).normal(size=(n_rows, width)) + 0.3).astype(dtype)
-    assert_array_equal(_kernels.deviations(X, workers=ONE_THREAD), X.std(axis=0), strict=True)
+    # An old NumPy sums a long column one buffer at a time.
+    usual = np.setbufsize(1 << 15)
+    expected = X.std(axis=0)
+    np.setbufsize(usual)
+    assert_array_equal(_kernels.deviations(X, workers=ONE_THREAD), expected, strict=True)
     packed = sparse.csr_matrix(np.where(X > -0.2, X, 0))
     expected = np.sqrt(mean_variance_axis(packed, axis=0)[1])
     assert_array_equal(_kernels.deviations(packed, workers=ONE_THREAD), expected, strict=True)

@@ -31,10 +31,6 @@ MIXED = (
 )
 MIXED.iloc[::9, 0] = np.nan
 
-needs_the_same_trees = pytest.mark.skipif(
-    tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9), reason="our forest follows 1.9"
-)
-
 
 class OwnForest(RandomForestClassifier):
     pass

@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 from fastsmote import MGS, Plan
-from support import CASES, assert_same_result, blobs, make
+from support import CASES, assert_same_result, blobs, is_before, make
 
 #: Each file was written by the release in its name, and is never to be written again.
 PICKLES = Path(__file__).parents[1] / "pickles"
@@ -56,6 +56,9 @@ def test_released_pickles_open_whole(release):
             np.testing.assert_allclose(copy.deepcopy(fitted).fit(X, y).predict_proba(X), expected, atol=1e-3)
         elif hasattr(fitted, "kneighbors"):
             np.testing.assert_array_equal(fitted.kneighbors(return_distance=False), expected)
+        elif hasattr(fitted, "kmeans_estimator") and is_before("scikit-learn", 1, 9):
+            # An older k-means finds other clusters than the stored ones.
+            assert_same_result(fitted.fit_resample(X, y), clone(fitted).fit_resample(X, y))
         else:
             if hasattr(fitted, "svm_estimator_"):
                 assert (fitted.svm_estimator_.predict(X) == y).mean() > 0.7

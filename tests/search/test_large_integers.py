@@ -45,6 +45,7 @@ def with_blanks(container, shift):
 
 
 def less(result, shift):
+    result = result.to_arrow() if isinstance(result, pl.DataFrame) else result
     rows = (
         result if isinstance(result, np.ndarray) else zip(*pa.table(result).to_pydict().values(), strict=True)
     )

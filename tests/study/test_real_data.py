@@ -21,6 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 from study_support import X, compare, fold_scores, spy, y
 
 from fastsmote import SMOTE, ClusterCentroids, FunctionSampler, RandomUnderSampler
+from support import needs_the_same_trees
 
 FOLDS = StratifiedKFold(3, shuffle=True, random_state=0)
 EVERY = np.arange(len(y))
@@ -53,7 +54,9 @@ def with_model(*steps):
         (PATIENTS, with_model(make_column_transformer((OneHotEncoder(), ["ward", "note"])))),
         (PATIENTS[["glucose", "insulin"]], with_model(FunctionTransformer(np.log1p), SimpleImputer())),
         (PATIENTS.iloc[:, :3], LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1)),
-        (PATIENTS.iloc[:, :2], RandomForestClassifier(5, random_state=0)),
+        pytest.param(
+            PATIENTS.iloc[:, :2], RandomForestClassifier(5, random_state=0), marks=needs_the_same_trees
+        ),
         (PATIENTS["note"].fillna("no note").tolist(), with_model(TfidfVectorizer())),
         (X, make_pipeline("passthrough", with_model(StandardScaler()))),
         (X, imblearn.pipeline.make_pipeline(RandomUnderSampler(random_state=0), LogisticRegression())),

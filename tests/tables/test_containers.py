@@ -11,7 +11,7 @@ import sklearn
 from scipy import sparse
 
 from fastsmote.neighbors import NearestNeighbors
-from support import CASES, assert_same_result, blobs, make
+from support import CASES, assert_same_result, blobs, is_before, make
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 X, Y = blobs((90, 30))
@@ -39,6 +39,8 @@ def test_a_row_stores_a_zero_where_its_source_does(case, dtype):
 
 @pytest.mark.parametrize("case", ["SMOTE", "SMOTENC", "MGS", "ROSE", "RUS", "ENN", "SVMSMOTE"])
 def test_sparse_arrays_never_become_matrices(case, monkeypatch):
+    if case in ("SMOTENC", "MGS", "ROSE") and is_before("scipy", 1, 12):
+        pytest.skip("SciPy itself stacks arrays as matrices.")
     array = sparse.csr_array(X)
     array.indices, array.indptr = array.indices.astype(np.int64), array.indptr.astype(np.int64)
     frame = pd.DataFrame(X, dtype=pd.SparseDtype(float, 0))
