@@ -48,7 +48,9 @@ def assemble(data: Partitions, pieces: list[Piece], schema: Pair, keeps_index: b
         else []
     )
     arrays = [
-        _array(pieces, [later(getitem, pair, at) for pair in pairs], side) if isinstance(side, np.ndarray) else None
+        _array(pieces, [later(getitem, pair, at) for pair in pairs], side)
+        if isinstance(side, np.ndarray)
+        else None
         for at, side in enumerate(empty)
     ]
     if all(array is not None for array in arrays):

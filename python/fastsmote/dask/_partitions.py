@@ -208,7 +208,7 @@ def _codes_at(part: Partition, y: Any, rows: Positions) -> Codes:
 def _measure(
     X: Any, X_pieces: list[Any], y_pieces: list[Any], is_shuffled: bool
 ) -> tuple[list[int], list[Any]]:
-    """The rows of each piece of X, and the census of each of y. If it can be, only a frame's index is read."""
+    """The length of each piece of X, from a frame's index if that can be, and the census of each of y."""
     censuses = [later(_census, piece) for piece in y_pieces]
     if isinstance(X, da.Array) and not np.isnan(X.shape[0]):
         return list(X.chunks[0]), compute(censuses)

@@ -41,7 +41,9 @@ class BlockStream(Stream):
         return Draws(self.rng, count, method, self._block_rows, earlier).skipped(self.rng)
 
     def draw_at_once(self, count: int, method: Method, *earlier: Drawn) -> Drawn:
-        [outcome] = persist([later(_draw, send(partial(_draw_from, saved(self.rng), method, count, earlier)))])
+        [outcome] = persist(
+            [later(_draw, send(partial(_draw_from, saved(self.rng), method, count, earlier)))]
+        )
         # The generator moves on as if it had drawn here.
         self.rng.set_state(compute(later(getitem, outcome, 1)))
         column = _OnWorker(count)
