@@ -33,6 +33,7 @@ from fastsmote import (
     TomekLinks,
 )
 from recorders import Recorder
+from support import sklearn_reads_names
 
 
 def population(n_rows, seed=0):

@@ -22,6 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 from fastsmote import CVSMOTE, SMOTE, InstanceHardnessThreshold, ensemble
 from fastsmote._models.pool import FitPool, stop_if_abandoned
 from fastsmote.study import audit, compare_strategies, plot_resampling
+from support import needs_the_same_trees
 
 X, y = make_classification(240, 5, weights=[0.8], class_sep=0.5, random_state=0)
 MIXED = (

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tree_support import COLUMN_KINDS, assert_same_forest, fit_both, needs_reference, table
+from tree_support import COLUMN_KINDS, assert_same_forest, fit_both, table
 
 from fastsmote._kernels import cap_simd
+from support import needs_the_same_trees
 
 pytestmark = [
-    needs_reference,
+    needs_the_same_trees,
     pytest.mark.filterwarnings(
         "ignore::RuntimeWarning", "ignore:The number of unique", "ignore:Using the frac"
     ),

@@ -17,10 +17,11 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
 from sklearn.tree import ExtraTreeClassifier, export_text
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from tree_support import assert_same_forest, assert_same_tree, fit_both, needs_reference, table
+from tree_support import assert_same_forest, assert_same_tree, fit_both, table
 
 from fastsmote._trees import adopt_forest
 from fastsmote.ensemble import RandomForestClassifier
+from support import needs_the_same_trees
 
 X, y = table(300, ["normal", "counts", "mostly zero", "few values"])
 NAMES = list("abcd")
@@ -71,7 +72,7 @@ def test_text_labels(wrap):
     assert fitted(y=wrap(labels[y].tolist())).predict(X).tolist() == labels[fitted().predict(X)].tolist()
 
 
-@needs_reference
+@needs_the_same_trees
 def test_the_attributes_are_scikit_learns():
     ours, theirs = fit_both(
         CONTAINERS["pandas"], np.array(["no", "yes"])[y], max_depth=3, oob_score=True, n_estimators=30
@@ -85,7 +86,7 @@ def test_the_attributes_are_scikit_learns():
             np.testing.assert_equal(getattr(ours, name), getattr(theirs, name), name)
 
 
-@needs_reference
+@needs_the_same_trees
 @pytest.mark.parametrize(
     "options", [{"oob_score": f1_score}, {"oob_score": True, "class_weight": "balanced"}]
 )
@@ -97,7 +98,7 @@ def test_out_of_bag_scores(options):
     assert ours.oob_score_ == theirs.oob_score_
 
 
-@needs_reference
+@needs_the_same_trees
 @pytest.mark.parametrize("seed", [int, np.random.RandomState])
 def test_a_warm_start_adds_scikit_learns_trees(seed):
     classes = RandomForestClassifier, ensemble.RandomForestClassifier
@@ -225,7 +226,7 @@ def test_the_rest_is_left_to_scikit_learn(data, options):
     assert_same_tree(ours[2], theirs[2])
 
 
-@needs_reference
+@needs_the_same_trees
 @pytest.mark.parametrize(
     ("data", "options"),
     [

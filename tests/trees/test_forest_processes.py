@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from tree_support import needs_reference
 
-from support import run_python
+from support import needs_the_same_trees, run_python
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs signals, fork or rlimits")
 
@@ -51,7 +50,7 @@ def test_ctrl_c_a_fork_and_a_memory_limit():
     assert run_python(code).splitlines() == ["stopped True", "kept True", "forked True", "refused"]
 
 
-@needs_reference
+@needs_the_same_trees
 def test_scikit_learns_own_forest_tests(tmp_path):
     path = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
     # The last one counts calls of a private method. test_forest.py counts those of the score instead.

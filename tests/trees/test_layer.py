@@ -5,11 +5,12 @@ import doctest
 import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
-from tree_support import assert_same_tree, needs_reference, table
+from tree_support import assert_same_tree, table
 
 from fastsmote import _trees
 from fastsmote._common.threads import ONE_THREAD
 from fastsmote._trees import Bootstrap, TrainingTable, TreeSpec, as_estimator, growth_rules, sum_votes
+from support import needs_the_same_trees
 
 X, y = table(2000, n_classes=3)
 TEMPLATE = DecisionTreeClassifier(max_features="sqrt", min_samples_leaf=0.01)
@@ -21,7 +22,7 @@ def test_the_overview_runs():
     assert attempted > 0 == failed
 
 
-@needs_reference
+@needs_the_same_trees
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("n_trees", [2, 12], ids=["each ranks its own cells", "all share the table's ranks"])
 def test_trees_on_their_own_rows_columns_and_weights(n_trees):

@@ -1,16 +1,9 @@
 """Hard tables for trees, and the comparison with scikit-learn's."""
 
 import numpy as np
-import pytest
-import sklearn
 from sklearn import ensemble
-from sklearn.utils.fixes import parse_version
 
 from fastsmote.ensemble import RandomForestClassifier
-
-needs_reference = pytest.mark.skipif(
-    parse_version(sklearn.__version__).release < (1, 9), reason="The trees follow scikit-learn 1.9's rules."
-)
 
 COLUMN_KINDS = {
     "normal": lambda rng, n: rng.normal(size=n),
