@@ -16,7 +16,7 @@ from distributed import Client, LocalCluster
 
 import dask
 from fastsmote._sampling.request import Needs
-from fastsmote.dask import _partitions, _search, fit_resample
+from fastsmote.dask import _partitions, _routing, _search, _tasks, fit_resample
 from support import CASES, assert_same_result, blobs, is_before, make, messy_table, run_python
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -228,13 +228,24 @@ def test_asking_for_more_than_was_declared_is_an_error(name, declared, on_dask):
 
 
 def test_under_sampling_has_tasks_in_proportion_to_the_partitions():
-    def tasks(n_partitions):
+    def graph(n_partitions):
         data, labels = blobs((40 * n_partitions, 10 * n_partitions), width=2)
         lazy = fit_resample(make("RUS"), da.from_array(data, (50, -1)), da.from_array(labels, 50))
         assert_same_result(dask.compute(*lazy), make("RUS").fit_resample(data, labels))
-        return len(lazy[0].dask)
+        return lazy[0].dask
 
-    assert tasks(100) < 16 * tasks(10)
+    small, large = graph(10), graph(100)
+    assert len(large) < 11 * len(small)
+    # Dask culls each layer against all keys.
+    assert len(large.layers) == len(small.layers)
+
+
+@pytest.mark.parametrize("n_blocks", [100, 3000, 20_000])
+def test_routing_has_a_bounded_number_of_tasks_for_each_block(n_blocks):
+    parcels = [_tasks.Task(f"parcel-{number}", None) for number in range(n_blocks)]
+    blocks = [piece.task(tuple) for piece in _routing.routed(parcels, [10] * n_blocks, 10)]
+    assert len(blocks) == n_blocks
+    assert len(_tasks.graph_of(blocks, "all")) - len(parcels) < 5 * n_blocks
 
 
 @pytest.mark.parametrize("case", [case for case in SUPPORTED if "metric" in make(case).get_params()])
@@ -259,6 +270,32 @@ def test_shuffling_mixes_the_classes_in_every_partition(case):
     assert [part["y"].mean() for part in parts] == pytest.approx([expected[1].mean()] * len(parts), abs=0.06)
     assert len(parts) > 7
     assert sorted(pd.concat(parts).to_numpy().tolist()) == sorted(np.column_stack(expected).tolist())
+
+
+@pytest.mark.parametrize("case", ["ADASYN", "Borderline1"])
+@pytest.mark.parametrize(
+    ("metric", "is_tied"), [("euclidean", False), ("manhattan", True), ("cosine", False)]
+)
+def test_rows_among_strangers_leave_the_search_early(case, metric, is_tied, monkeypatch):
+    asked, search = [], _search._nearest_in
+
+    def counted(data, which, embedding, queries, *rest):
+        asked.append(len(queries))
+        return search(data, which, embedding, queries, *rest)
+
+    monkeypatch.setattr(_search, "_nearest_in", counted)
+    monkeypatch.setattr(_search, "_QUERIES_WORTH_WAVES", 1)
+    monkeypatch.setattr(_search, "n_threads", lambda: 1)
+    data, labels = blobs((3000, 40, 70))
+    data = np.round(2 * data) if is_tied else data
+    # The first wave has fewer rows than a list of neighbours.
+    chunks = (1, 900, 700, 508, 2, 300, 300, 399)
+    with dask.config.set(scheduler="synchronous"):
+        lazy = fit_resample(
+            make(case, metric=metric), da.from_array(data, (chunks, -1)), da.from_array(labels)
+        )
+        assert_same_result(dask.compute(*lazy), make(case, metric=metric).fit_resample(data, labels))
+    assert asked[0] == asked[1] == 110 > asked[2] > asked[3]
 
 
 def test_a_column_named_dtype():

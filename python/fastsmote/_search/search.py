@@ -40,6 +40,10 @@ class Searchable(Protocol):
     def find_nearest(self, engine: Engine, k: int, queries: Positions) -> Array:
         """The k nearest other rows of each query, among all rows."""
 
+    def find_nearest_or_strangers(self, engine: Engine, k: int, queries: Positions) -> Array:
+        """The same, but a query whose k nearest all have other classes may get any k such rows."""
+        return self.find_nearest(engine, k, queries)
+
     @abstractmethod
     def find_nearest_outside(self, engine: Engine, k: int, code: int) -> Array:
         """For each row of a class, its k nearest rows of other classes."""
@@ -120,7 +124,9 @@ class Search:
         if not groups:
             return []
         rows = np.concatenate(groups)
-        codes = self.data.codes_of(np.column_stack([rows, self.nearest(rows)]))
+        self.require_rows()
+        nearest = self.data.find_nearest_or_strangers(self.engine, self.k, rows)
+        codes = self.data.codes_of(np.column_stack([rows, nearest]))
         counts = (codes[:, 1:] != codes[:, :1]).sum(axis=1)
         return _split_like(counts, groups)
 

@@ -12,7 +12,7 @@ from fastsmote._common.types import Positions
 from fastsmote._search.survey import Survey
 from fastsmote._tables import Table
 from fastsmote.dask._partitions import Pair, Partition, Partitions, join_pairs, take
-from fastsmote.dask._tasks import compute, later, send
+from fastsmote.dask._tasks import ask_workers, compute, later, send
 
 #: A worker holds the gathered rows, a copy for searching, their neighbours and its partitions.
 _FRACTION_OF_A_WORKER = 0.25
@@ -82,11 +82,5 @@ def _rows_of_classes(
 
 
 def _default_limit() -> int:
-    try:
-        limits = distributed.get_client().run(lambda dask_worker: dask_worker.memory_manager.memory_limit)
-    except ValueError:
-        # No cluster: Dask's local schedulers use this machine.
-        limits = {}
-    return int(
-        _FRACTION_OF_A_WORKER * min(filter(None, limits.values()), default=distributed.system.MEMORY_LIMIT)
-    )
+    limits = ask_workers(lambda dask_worker: dask_worker.memory_manager.memory_limit)
+    return int(_FRACTION_OF_A_WORKER * min(filter(None, limits), default=distributed.system.MEMORY_LIMIT))

@@ -137,6 +137,12 @@ class ClusterJob(Job):
         points = self._points_among_all(engine, queries)
         return _search.nearest_anywhere(self._data, points, k) if len(points) else np.empty((0, k), np.int64)
 
+    def find_nearest_or_strangers(self, engine: Engine, k: int, queries: Positions) -> Positions:
+        if not len(queries):
+            return self.find_nearest(engine, k, queries)
+        points = self._points_among_all(engine, queries)
+        return _search.nearest_or_strangers(self._data, points, k, self._classes.values())
+
     def find_nearest_outside(self, engine: Engine, k: int, code: int) -> Positions:
         return _search.nearest_outside(
             self._data, self._points_among_all(engine, self.rows_of(code)), k, code

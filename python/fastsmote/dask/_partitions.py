@@ -91,6 +91,8 @@ class Partitions:
         X_pieces, y_pieces, is_shuffled = matched_pieces(X, y)
         # With its small labels at hand, a partition of X never waits in memory for them.
         y_pieces = persist(y_pieces)
+        # A worker samples the first piece while the others count.
+        [sample] = persist([later(_sample, X_pieces[0])])
         lengths, censuses = _measure(X, X_pieces, y_pieces, is_shuffled)
         X_ends = np.cumsum([0, *lengths])
         y_ends = np.cumsum([0, *(census.n_rows if census else 0 for census in censuses)])
@@ -106,7 +108,9 @@ class Partitions:
         examples = np.concatenate([start + census.examples for start, census in found.items()])[firsts]
         self.target = ClassCounts(classes, np.bincount(codes, counts).astype(np.int64), examples)
         #: The first rows of X, and the bytes of an average one.
-        self.head, self.row_bytes = compute(later(_sample, X_pieces[np.flatnonzero(lengths)[0]]))
+        self.head, self.row_bytes = compute(
+            sample if lengths[0] else later(_sample, X_pieces[np.flatnonzero(lengths)[0]])
+        )
         self.block_rows = max(
             _LEAST_BLOCK_ROWS, min(_BLOCK_BYTES // self.row_bytes, int(np.diff(X_ends).max()))
         )
@@ -219,6 +223,8 @@ def _measure(
 
 def _sample(X: Any) -> tuple[Any, int]:
     """The first rows, and the bytes of an average one."""
+    if not len(X):
+        return X, 0
     read_table(X, ONE_THREAD)
     n_bytes = X.nbytes if isinstance(X, np.ndarray) else X.memory_usage(index=False, deep=True).sum()
     row_bytes = max(1, int(n_bytes) // len(X))

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import cloudpickle
+import distributed
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
+from dask.system import CPU_COUNT
 
 import dask
 
@@ -129,6 +131,19 @@ def send(value: Any) -> Task:
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
         # A group of its own, because the scheduler holds back only tasks that depend on small groups.
         return persist([Task(f"sent{uuid.uuid4().hex}", (_keep, Sealed(value)))])[0]
+
+
+def ask_workers(question: Callable[..., Any]) -> list[Any]:
+    """`question(dask_worker)` for each worker of the cluster. Dask's local schedulers have none."""
+    try:
+        return list(distributed.get_client().run(question).values())
+    except ValueError:
+        return []
+
+
+def n_threads() -> int:
+    """The tasks that can run at once."""
+    return sum(ask_workers(lambda dask_worker: dask_worker.state.nthreads)) or int(CPU_COUNT)
 
 
 def reduce_in_a_tree(merge: Callable[..., Any], tasks: list[Any]) -> Any:
