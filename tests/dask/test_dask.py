@@ -17,6 +17,8 @@ from distributed import Client, LocalCluster
 import dask
 from fastsmote._sampling.request import Needs
 from fastsmote.dask import _partitions, _routing, _search, _tasks, fit_resample
+from fastsmote.multilabel import MLROS, MLRUS, MLSMOTE
+from fastsmote.regression import SMOGN, SMOTER
 from support import CASES, assert_same_result, blobs, is_before, make, messy_table, run_python
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -208,6 +210,17 @@ def test_the_client_holds_neither_the_large_class_nor_anything_for_each_new_row(
 def test_every_other_sampler_is_refused_before_any_reading(case):
     with pytest.raises(ValueError, match=r"cannot run(.|\n)*needs all rows at once"):
         fit_resample(make(case), None, None)
+
+
+@pytest.mark.parametrize("sampler", [MLROS, MLRUS, MLSMOTE, SMOTER, SMOGN])
+def test_samplers_of_other_targets_are_refused_with_advice_that_works(sampler):
+    is_numeric = sampler in (SMOTER, SMOGN)
+    labels = np.exp(X[:, 0]) if is_numeric else (X[:, :3] > [0, 1, 1.5]).astype(int)
+    lazy = da.from_array(X, 300), da.from_array(labels, 300)
+    with pytest.raises(ValueError, match=r"needs all rows at once.*own fit_resample.*one class for each row"):
+        fit_resample(sampler(), *lazy)
+    expected = sampler(random_state=0).fit_resample(X, labels)
+    assert_same_result(sampler(random_state=0).fit_resample(*lazy), expected)
 
 
 def test_the_samplers_that_the_manual_names_are_supported():
