@@ -2,6 +2,7 @@
 
 import argparse
 import shutil
+import sys
 import tempfile
 import threading
 import time
@@ -149,9 +150,10 @@ def cluster(folder, gigabytes, names, runs):
     with two_workers() as workers:
         resample("SMOTE", files[:2])
         # The calls take turns, so that a slow minute does not fall on one of them.
-        for name, call in list(calls.items()) * runs:
+        for name in [*calls, "Copy"] * runs:
             shutil.rmtree(out)
-            found = watched(partial(call, files), workers, "rss")
+            found = watched(partial(calls[name], files), workers, "rss")
+            print(f"{name}: {found[0]:.1f} s", file=sys.stderr)
             n_rows[name] = pyarrow.dataset.dataset(out).count_rows()
             best[name] = min(found, best.get(name, found))
         shutil.rmtree(out)
