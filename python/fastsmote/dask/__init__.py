@@ -73,8 +73,8 @@ def _require_suitable(sampler: Any) -> None:
         )
     if sampler.needs > MOST_NEEDS:
         raise ValueError(
-            f"fastsmote.dask cannot run {sampler!r}, which needs all rows at once. If X fits in memory, call the "
-            "sampler's own fit_resample. What runs on Dask needs one class for each row: SMOTE, ADASYN, "
+            f"fastsmote.dask cannot run {sampler!r}, which needs all rows at once. If X fits in memory, call "
+            "the sampler's own fit_resample. What runs on Dask needs one class for each row: SMOTE, ADASYN, "
             "RandomUnderSampler and TomekLinks, for example."
         )
 
