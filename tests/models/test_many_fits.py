@@ -22,6 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 from fastsmote import CVSMOTE, SMOTE, InstanceHardnessThreshold, ensemble
 from fastsmote._models.pool import FitPool, stop_if_abandoned
 from fastsmote.study import audit, compare_strategies, plot_resampling
+from support import needs_the_same_trees
 
 X, y = make_classification(240, 5, weights=[0.8], class_sep=0.5, random_state=0)
 MIXED = (
@@ -30,10 +31,6 @@ MIXED = (
     .assign(kind=pd.Categorical(np.where(y, "a", "b")).take(np.arange(240) // 2))
 )
 MIXED.iloc[::9, 0] = np.nan
-
-needs_the_same_trees = pytest.mark.skipif(
-    tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9), reason="our forest follows 1.9"
-)
 
 
 class OwnForest(RandomForestClassifier):

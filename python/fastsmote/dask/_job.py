@@ -94,7 +94,7 @@ class ClusterJob(Job):
         located = self._data.locate(rows[order])
         places = np.split(order, np.cumsum([len(own) for *_, own in located])[:-1])
         parcels = [later(_parcel, *where, at) for where, at in zip(located, places, strict=True) if len(at)]
-        self.pieces += routed(parcels, range(len(rows)), self._data.block_rows)
+        self.pieces += routed(parcels, [len(at) for at in places if len(at)], self._data.block_rows)
 
     def add(self, part: Part, parents: Positions | None) -> None:
         self.space(self._refuse_all_rows() if parents is None else parents)
@@ -136,6 +136,12 @@ class ClusterJob(Job):
     def find_nearest(self, engine: Engine, k: int, queries: Positions) -> Positions:
         points = self._points_among_all(engine, queries)
         return _search.nearest_anywhere(self._data, points, k) if len(points) else np.empty((0, k), np.int64)
+
+    def find_nearest_or_strangers(self, engine: Engine, k: int, queries: Positions) -> Positions:
+        if not len(queries):
+            return self.find_nearest(engine, k, queries)
+        points = self._points_among_all(engine, queries)
+        return _search.nearest_or_strangers(self._data, points, k, self._classes.values())
 
     def find_nearest_outside(self, engine: Engine, k: int, code: int) -> Positions:
         return _search.nearest_outside(
