@@ -1,5 +1,9 @@
 """How time and memory grow with ten times the rows, and how much of a call is serial."""
 
+import subprocess
+import sys
+from functools import partial
+
 from data_folder import print_row
 from speed import ours, size
 from timing import best_time, peak_memory, show_time
@@ -54,3 +58,6 @@ if __name__ == "__main__":
             f"{growth:.0f}x",
             f"{memory(name, *large):.1f}",
         )
+    for package in ("fastsmote", "imblearn"):
+        start = partial(subprocess.run, [sys.executable, "-c", f"import {package}"], check=True)
+        print(f"\nStarting Python and importing {package}: {show_time(best_time(start, least_runs=5))}")

@@ -1,4 +1,4 @@
-"""Jobs that fit many forests, beside the same jobs with imbalanced-learn and scikit-learn's forest.
+"""Jobs that fit many models, beside the same jobs with imbalanced-learn and scikit-learn's forest.
 
 The rivals use all cores, with their worker processes started beforehand. The last column compares answers.
 """
@@ -13,6 +13,7 @@ import imblearn.pipeline
 import imblearn.under_sampling
 import numpy as np
 import sklearn.ensemble
+from lightgbm import LGBMClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
 
@@ -25,6 +26,7 @@ from timing import best_time, show_ratio, show_time
 from workloads import DATA, numeric
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
+LIGHTGBM = LGBMClassifier(random_state=0, verbose=-1, force_col_wise=True)
 #: Without a folder of real data, generated tables of the same shapes take their place.
 SHAPES = {"house_16h_1pct": (16_202, 162, 16, 16), "phoneme_1pct": (3_856, 38, 5, 5)}
 
@@ -33,15 +35,27 @@ class TheirForest(sklearn.ensemble.RandomForestClassifier):
     """The study swaps only scikit-learn's own class for ours, never a subclass."""
 
 
-def our_cross_validate(X, y):
-    model = make_pipeline(
-        fastsmote.SMOTE(random_state=0, metric="euclidean"), RandomForestClassifier(random_state=0)
-    )
+def scores(model, X, y):
     return cross_validate(model, X, y, cv=FOLDS, scoring="roc_auc")["test_score"]
 
 
+def our_cross_validate(X, y, model=None):
+    model = RandomForestClassifier(random_state=0) if model is None else model
+    return scores(make_pipeline(fastsmote.SMOTE(random_state=0, metric="euclidean"), model), X, y)
+
+
 def their_cross_validate(X, y):
-    return cross_validate(their_pipeline(n_jobs=-1), X, y, cv=FOLDS, scoring="roc_auc")["test_score"]
+    return scores(their_pipeline(n_jobs=-1), X, y)
+
+
+def our_boosting(X, y):
+    return our_cross_validate(X, y, LIGHTGBM)
+
+
+def their_boosting(X, y):
+    return scores(
+        imblearn.pipeline.make_pipeline(imblearn.over_sampling.SMOTE(random_state=0), LIGHTGBM), X, y
+    )
 
 
 def their_pipeline(n_jobs=None):
@@ -85,6 +99,7 @@ def their_hardness(X, y):
 #: For each job: its data, its two sides, and the target ratio.
 JOBS = {
     "cross_validate": ("house_16h_1pct", our_cross_validate, their_cross_validate, 20),
+    "cross_validate with LightGBM": ("house_16h_1pct", our_boosting, their_boosting, 1),
     "CVSMOTE": ("phoneme_1pct", our_cv_smote, their_cv_smote, 20),
     "compare_strategies": ("phoneme_1pct", our_study, their_study, 15),
     "InstanceHardnessThreshold": ("small", our_hardness, their_hardness, 15),
