@@ -78,8 +78,8 @@ DATA = [
     *("california_1pct", "house_16h_1pct", "haberman", "ionosphere", "breast_cancer", "pima", "vehicle"),
     *("yeast", "phoneme", "creditcard_sample", "magictel", "california", "house_16h"),
 ]
-#: The authors' count of repeats, and the seed of their first one's folds.
-REPEATS = 100
+#: The authors' counts of repeats, and the seed of their first one's folds.
+REPEATS = {"untuned": 100, "cv": 100, "tuned": 20}
 FIRST_SEED = 100
 COLUMNS = ["experiment", "data", "repeat", "cpu_seconds", "strategy", "roc_auc"]
 
@@ -107,7 +107,7 @@ def extend(args, experiment, name, X, y):
     stored = pd.read_csv(args.results).query("experiment == @experiment and data == @name")
     times = stored.groupby("repeat")["cpu_seconds"].first()
     spent = times.sum()
-    for repeat in range(len(times), args.repeats):
+    for repeat in range(len(times), args.repeats or REPEATS[experiment]):
         if spent >= args.seconds:
             break
         start = time.process_time()
@@ -118,24 +118,27 @@ def extend(args, experiment, name, X, y):
         rows.to_csv(args.results, mode="a", header=False, index=False)
 
 
+def show_score(score, mark=""):
+    return "" if np.isnan(score) else f"{mark}{score:.3f}{mark}"
+
+
 def print_table(experiment, results):
     names = [name for name in DATA if name in set(results["data"])]
     by_data = results.groupby(["data", "strategy"], sort=False)["roc_auc"]
     means = by_data.mean().unstack().loc[names, results["strategy"].unique()]
     repeats = results.groupby("data")["repeat"].nunique()
+    errors = by_data.sem().groupby("data").median()
     # The paper's Borderline-2 is the old one. Of the experiment "cv", only CV-SMOTE is new.
     published = {"untuned": PAPER.drop(columns="CV").rename(columns={"BS2": "old BS2"}), "cv": PAPER[["CV"]]}
     paper = published.get(experiment, PAPER[[]]).reindex_like(means)
 
     print(f"\n{experiment}\n")
-    print_row("Data", "Repeats", *means.columns)
-    print_row("---", *["--:"] * (1 + means.shape[1]))
+    print_row("Data", "Repeats", "Error", *means.columns)
+    print_row("---", *["--:"] * (2 + means.shape[1]))
     for name in names:
-        print_row(name, repeats[name], *(f"{score:.3f}" for score in means.loc[name]))
+        print_row(name, repeats[name], *map(show_score, (errors[name], *means.loc[name])))
         if paper.loc[name].notna().any():
-            print_row(
-                "*paper*", "", *("" if np.isnan(score) else f"*{score:.3f}*" for score in paper.loc[name])
-            )
+            print_row("*paper*", "", "", *(show_score(score, "*") for score in paper.loc[name]))
     if len(gaps := (means - paper).abs().stack().dropna()):
         print(f"\n{len(gaps)} figures; median gap {gaps.median():.3f}; {(gaps <= 0.01).sum()} within 0.01")
         print("The largest:", gaps.nlargest(4).round(3).to_dict())
@@ -147,7 +150,7 @@ def main():
     parser.add_argument("results", type=Path, help="a CSV file to start or to continue")
     parser.add_argument("--experiments", nargs="*", choices=EXPERIMENTS, default=["untuned"])
     parser.add_argument("--data", nargs="+", choices=DATA, default=DATA)
-    parser.add_argument("--repeats", type=int, default=REPEATS)
+    parser.add_argument("--repeats", type=int, help="by default, as many as the authors made")
     parser.add_argument(
         "--seconds",
         type=float,
