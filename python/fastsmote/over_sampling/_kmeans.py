@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.cluster import MiniBatchKMeans
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import DISTANCE, constraints
+from fastsmote._common.parameters import DISTANCE, constraints, keyword_parameters
 from fastsmote._common.types import Floats, Positions
 from fastsmote._parts.draws import for_sklearn, stream
 from fastsmote._sampling.job import Job
@@ -43,6 +43,7 @@ class _RememberingState(np.random.RandomState):
 
 
 @public("fastsmote.over_sampling")
+@keyword_parameters
 class KMeansSMOTE(Interpolator, imblearn.over_sampling.KMeansSMOTE):
     """SMOTE inside the clusters where a class is common, with more rows where it is sparse.
 
@@ -84,28 +85,15 @@ class KMeansSMOTE(Interpolator, imblearn.over_sampling.KMeansSMOTE):
 
     _parameter_constraints = constraints(imblearn.over_sampling.KMeansSMOTE, **DISTANCE)
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 2,
-        kmeans_estimator: Any = None,
-        cluster_balance_threshold: float | str = "auto",
-        density_exponent: float | str = "auto",
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.kmeans_estimator = kmeans_estimator
-        self.cluster_balance_threshold = cluster_balance_threshold
-        self.density_exponent = density_exponent
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    k_neighbors: Any = 2
+    kmeans_estimator: Any = None
+    cluster_balance_threshold: float | str = "auto"
+    density_exponent: float | str = "auto"
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def plan_rows(self, job: Job) -> None:
         search = self._class_search(job)

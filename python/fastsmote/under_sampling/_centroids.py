@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.cluster import KMeans
 
 from fastsmote._common.docstrings import public
-from fastsmote._common.parameters import CATEGORIES, constraints, one_of
+from fastsmote._common.parameters import CATEGORIES, constraints, keyword_parameters, one_of
 from fastsmote._common.types import Array
 from fastsmote._parts.draws import for_sklearn
 from fastsmote._sampling.centres import add_centres, fit_k_means, nearest_rows
@@ -21,6 +21,7 @@ from fastsmote._tables import Table
 
 
 @public("fastsmote.under_sampling")
+@keyword_parameters
 class ClusterCentroids(Sampler, imblearn.under_sampling.ClusterCentroids):
     """Replace each targeted class with the centres of as many clusters as it should have rows.
 
@@ -62,24 +63,13 @@ class ClusterCentroids(Sampler, imblearn.under_sampling.ClusterCentroids):
     )
     needs = Needs.OWN_CLASS
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        estimator: Any = None,
-        voting: str = "auto",
-        categorical_features: Any = "from_dtype",
-        metric: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.estimator = estimator
-        self.voting = voting
-        self.categorical_features = categorical_features
-        self.metric = metric
-        self.n_jobs = n_jobs
+    sampling_strategy: Any = "auto"
+    random_state: Any = None
+    estimator: Any = None
+    voting: str = "auto"
+    categorical_features: Any = "from_dtype"
+    metric: str | None = None
+    n_jobs: int | None = None
 
     def _features(self, table: Table) -> Features:
         self.voting_ = self.voting if self.voting != "auto" else "hard" if table.is_sparse else "soft"
