@@ -21,7 +21,7 @@ from tree_support import assert_same_forest, assert_same_tree, fit_both, table
 
 from fastsmote._trees import adopt_forest
 from fastsmote.ensemble import RandomForestClassifier
-from support import needs_the_same_trees
+from support import is_before, needs_the_same_trees
 
 X, y = table(300, ["normal", "counts", "mostly zero", "few values"])
 NAMES = list("abcd")
@@ -301,3 +301,16 @@ def _expected_failures(_):
 @parametrize_with_checks([RandomForestClassifier(5)], expected_failed_checks=_expected_failures)
 def test_scikit_learns_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.skipif(is_before("scikit-learn", 1, 10), reason="Its trees have no categories.")
+def test_splits_on_categories_are_left_to_scikit_learn():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.integers(9, size=300), rng.normal(size=300)])
+    y = (X[:, 0] % 2 == 0) ^ (rng.random(300) < 0.1)
+    ours, theirs = fit_both(X, y, categorical_features=[0])
+    np.testing.assert_array_equal(ours.predict_proba(X), theirs.predict_proba(X))
+    for forest in (ours, theirs):
+        forest.set_params(categorical_features=None).fit(X, y)
+    assert ours.is_categorical_ is None
+    assert_same_forest(ours, theirs, X)

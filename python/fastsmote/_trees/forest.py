@@ -30,7 +30,7 @@ from fastsmote._trees.sklearn_private import (
     check_sample_weight,
     copy_requests,
     fit_context,
-    record_bootstrap,
+    record_fit,
 )
 from fastsmote._trees.specs import can_grow_forest, draw_seeds, row_weights, shared_spec, with_seeds
 
@@ -60,7 +60,7 @@ class RandomForestClassifier(ensemble.RandomForestClassifier):
     Their sums can round differently from scikit-learn's, so a tie between two splits can go the other way.
 
     These are left to scikit-learn's code, at its speed: a sparse ``X``, several outputs, negative weights,
-    ``max_leaf_nodes``, ``ccp_alpha`` and ``monotonic_cst``.
+    ``max_leaf_nodes``, ``ccp_alpha``, ``monotonic_cst`` and, from 1.10, ``categorical_features``.
 
     Examples
     --------
@@ -112,7 +112,7 @@ class RandomForestClassifier(ensemble.RandomForestClassifier):
         self.n_classes_ = len(classes)
         self.n_outputs_ = 1
         draws = spec.bootstrap.draws if spec.bootstrap else None
-        record_bootstrap(self, n_rows=len(codes), draws=draws, weights=weights)
+        record_fit(self, n_rows=len(codes), draws=draws, weights=weights)
         template = DecisionTreeClassifier(**{name: getattr(self, name) for name in self.estimator_params})
         self._grown = _Grown(template, matrix.shape[1], len(classes), seeds, trees)
         self.__dict__.pop("estimators_", None)

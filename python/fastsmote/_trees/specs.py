@@ -22,6 +22,7 @@ def can_grow(estimator: Any) -> bool:
         and estimator.max_leaf_nodes is None
         and estimator.ccp_alpha == 0
         and estimator.monotonic_cst is None
+        and getattr(estimator, "categorical_features", None) is None
     )
 
 
