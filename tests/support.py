@@ -1,5 +1,6 @@
 """Data, samplers and naive references that several test modules share."""
 
+import importlib
 import subprocess
 import sys
 import textwrap
@@ -31,6 +32,13 @@ needs_the_same_trees = pytest.mark.skipif(
 def sklearn_reads_names(frame):
     """An older scikit-learn takes a frame of polars 2 for an array."""
     return hasattr(FunctionTransformer().fit(frame), "feature_names_in_")
+
+
+def skl2onnx():
+    """The module. It lags behind scikit-learn, and the test is skipped on a release that it cannot import."""
+    if is_before("scikit-learn", 1, 10):
+        return importlib.import_module("skl2onnx")
+    return pytest.importorskip("skl2onnx", exc_type=ImportError)
 
 
 def few_clusters(y):

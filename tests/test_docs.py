@@ -9,6 +9,8 @@ from pathlib import Path
 import matplotlib
 import pytest
 
+from support import skl2onnx
+
 matplotlib.use("Agg")
 
 ROOT = Path(__file__).parents[1]
@@ -40,6 +42,8 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        if "skl2onnx" in block:
+            skl2onnx()
         exec(compile(block, page.name, "exec"), names)
     assert len(names) > 1
 

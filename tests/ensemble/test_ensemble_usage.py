@@ -15,7 +15,6 @@ import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from onnxruntime import InferenceSession
 from scipy import sparse
-from skl2onnx import to_onnx
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -27,7 +26,7 @@ import fastsmote
 from fastsmote import SMOTE, SMOTENC, ensemble, to_sklearn
 from fastsmote.pipeline import make_pipeline
 from fastsmote.svm import RadialSVC
-from support import blobs, is_before, run_python, sklearn_reads_names
+from support import blobs, is_before, run_python, skl2onnx, sklearn_reads_names
 
 X, y = blobs()
 FRAME = pd.DataFrame(X, columns=list("abcd"))
@@ -201,7 +200,7 @@ def test_the_plain_copy_predicts_the_same_also_in_onnx(name):
     new = blobs(seed=1)[0].astype(np.float32)
     assert_allclose(plain.predict_proba(new), model.predict_proba(new))
     assert_array_equal(plain.predict(new), model.predict(new))
-    graph = to_onnx(plain, new[:1], options={id(plain): {"zipmap": False}})
+    graph = skl2onnx().to_onnx(plain, new[:1], options={id(plain): {"zipmap": False}})
     assert_allclose(
         InferenceSession(graph.SerializeToString()).run(None, {"X": new})[1],
         model.predict_proba(new),

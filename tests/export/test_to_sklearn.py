@@ -8,7 +8,6 @@ import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from onnxruntime import InferenceSession
-from skl2onnx import to_onnx
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
@@ -26,7 +25,7 @@ from fastsmote.ensemble import RandomForestClassifier
 from fastsmote.metrics import geometric_mean_score
 from fastsmote.pipeline import Pipeline, make_pipeline
 from fastsmote.svm import RadialSVC
-from support import blobs, run_python
+from support import blobs, run_python, skl2onnx
 
 X, y = blobs()
 smote = SMOTE(random_state=0)
@@ -96,7 +95,7 @@ def test_the_copies_open_without_either_package(fitted, tmp_path):
 
 
 def run_onnx(model, example, inputs):
-    graph = to_onnx(to_sklearn(model), example, options={"zipmap": False})
+    graph = skl2onnx().to_onnx(to_sklearn(model), example, options={"zipmap": False})
     return InferenceSession(graph.SerializeToString(), providers=["CPUExecutionProvider"]).run(None, inputs)
 
 

@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 from fastsmote import MGS, Plan
-from support import CASES, assert_same_result, blobs, is_before, make
+from support import CASES, assert_same_result, blobs, make
 
 #: Each file was written by the release in its name, and is never to be written again.
 PICKLES = Path(__file__).parents[1] / "pickles"
@@ -52,8 +52,8 @@ def test_released_pickles_open_whole(release):
     for fitted, expected in entries:
         assert fitted.n_features_in_ == X.shape[1]
         holds_a_model = hasattr(fitted, "predict_proba") or hasattr(fitted, "kmeans_estimator")
-        if holds_a_model and is_before("scikit-learn", 1, 9):
-            # An older release cannot run 1.9's models, and its k-means finds other clusters.
+        if holds_a_model and not sklearn.__version__.startswith("1.9."):
+            # Another release cannot run 1.9's models, and its k-means can find other clusters.
             continue
         if hasattr(fitted, "predict_proba"):
             np.testing.assert_allclose(fitted.predict_proba(X), expected)

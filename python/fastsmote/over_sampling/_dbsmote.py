@@ -136,7 +136,7 @@ def _edge_weights(parents: Positions) -> Floats:
     strides of 1, 2, 4 and so on. A path that has ended goes on to an extra row, which counts for nothing.
     """
     end = len(parents)
-    ancestors = np.append(np.where(parents < 0, end, parents), end)
+    ancestors = np.append(np.where(parents < 0, end, parents), np.int64(end))
     has_edge = ancestors < end
     depths = has_edge.astype(np.int64)
     strides = []
