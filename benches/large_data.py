@@ -1,4 +1,4 @@
-"""Data beyond memory: streaming a 20 GB result, Parquet to Parquet on a Dask cluster, and many partitions."""
+"""Data beyond memory: streaming a 10 GB result, Parquet to Parquet on a Dask cluster, and many partitions."""
 
 import argparse
 import shutil
@@ -196,18 +196,18 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["stream", "dask", "partitions"])
     parser.add_argument(
-        "--gigabytes", type=float, help="of the streamed result (20), or of Dask's input (0.6)"
+        "--gigabytes", type=float, help="of the streamed result (10), or of Dask's input (0.6)"
     )
     parser.add_argument("--samplers", nargs="+", choices=SAMPLERS, metavar="NAME")
     parser.add_argument("--runs", type=int, default=1, help="of each call on Dask; the best counts")
-    parser.add_argument("--partitions", type=int, nargs="+", default=[300, 3000])
+    parser.add_argument("--partitions", type=int, nargs="+", default=[1000, 3000])
     parser.add_argument("--folder", type=Path, help="where to keep the input for later runs")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.folder or Path(scratch)
         folder.mkdir(exist_ok=True)
         if args.what == "stream":
-            stream(folder, args.gigabytes or 20, args.samplers or ["SMOTE", "MGS"])
+            stream(folder, args.gigabytes or 10, args.samplers or ["SMOTE", "MGS"])
         elif args.what == "dask":
             cluster(folder, args.gigabytes or 0.6, args.samplers or list(SAMPLERS), args.runs)
         else:
