@@ -93,7 +93,7 @@ def test_keras_learns_from_the_batches(table, is_endless):
         (make_pipeline(SMOTE(), RandomForestClassifier(5)), "TreeModel", 5),
         (fastsmote.ensemble.BalancedRandomForestClassifier(5), "TreeModel", 5),
         (fastsmote.ensemble.BalancedBaggingClassifier(n_estimators=5), "TreeModel", 5),
-        (ResampledClassifier(SMOTE(), RandomForestClassifier(5)), "TreeModel", 5),
+        (ResampledClassifier(SMOTE(), RandomForestClassifier(5), correct_prior=False), "TreeModel", 5),
     ],
     ids=["linear", "forest", "balanced-forest", "bagging", "resampled"],
 )
