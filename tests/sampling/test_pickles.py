@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 from fastsmote import MGS, Plan
-from support import CASES, assert_same_result, blobs, make
+from support import CASES, assert_same_result, blobs, is_before, make
 
 #: Each file was written by the release in its name, and is never to be written again.
 PICKLES = Path(__file__).parents[1] / "pickles"
@@ -26,6 +26,7 @@ EARLY = ["0.1.0", "c29a8fb"]
 LATER = sorted({path.stem for path in PICKLES.glob("*.pickle")}.difference(EARLY))
 
 pytestmark = pytest.mark.filterwarnings("ignore")
+needs_numpy_2 = pytest.mark.skipif(is_before("numpy", 2), reason="NumPy 1 cannot open the stored arrays.")
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -71,6 +72,7 @@ def test_released_pickles_open_whole(release):
             np.testing.assert_allclose(fitted.fit_resample(X, y)[0], expected)
 
 
+@needs_numpy_2
 @pytest.mark.parametrize("release", LATER)
 def test_released_samplers_searches_and_plans_open_whole(release):
     stored = stored_by(release)
@@ -86,6 +88,7 @@ def test_released_samplers_searches_and_plans_open_whole(release):
             np.testing.assert_allclose(fitted.fit_resample(X, y)[0], expected)
 
 
+@needs_numpy_2
 @pytest.mark.parametrize("release", LATER)
 def test_released_models_open_whole(release):
     stored = stored_by(release)
