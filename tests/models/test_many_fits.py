@@ -86,6 +86,7 @@ def test_our_forest_changes_no_tuned_or_weighted_score():
 
 @pytest.mark.parametrize("job", JOBS)
 @pytest.mark.parametrize("is_in_pipeline", [False, True])
+@needs_the_same_trees
 def test_a_plain_forest_is_grown_natively_in_this_process(job, is_in_pipeline, monkeypatch):
     processes = []
     note = FunctionTransformer(lambda X: processes.append(os.getpid()) or X)
@@ -100,7 +101,9 @@ def test_a_plain_forest_is_grown_natively_in_this_process(job, is_in_pipeline, m
 
 
 @pytest.mark.parametrize("job", [study, cv_smote])
-@pytest.mark.parametrize("kind", [RandomForestClassifier, OwnForest])
+@pytest.mark.parametrize(
+    "kind", [pytest.param(RandomForestClassifier, marks=needs_the_same_trees), OwnForest]
+)
 def test_a_users_scorer_gets_a_whole_forest_and_a_subclass_stays(job, kind):
     seen = []
     job(kind(2), scoring=lambda model, *_: seen.append(model) or 0.0)

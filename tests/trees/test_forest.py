@@ -279,6 +279,7 @@ def test_too_many_draws_are_refused_at_once():
         fitted(max_samples=10**10)
 
 
+@needs_the_same_trees
 def test_only_the_plain_forest_is_adopted():
     class Subclass(ensemble.RandomForestClassifier):
         pass

@@ -25,6 +25,7 @@ from fastsmote._trees.checks import (
     warn_of_column_y,
 )
 from fastsmote._trees.sklearn_private import (
+    GROWS_OUR_TREES,
     as_estimator,
     as_tree,
     check_sample_weight,
@@ -255,8 +256,8 @@ def _encode(labels: Array) -> tuple[Array, Array]:
 
 
 def adopt_forest(estimator: Any) -> Any:
-    """For exactly scikit-learn's forest, an unfitted one of ours with its parameters. Otherwise itself."""
-    if type(estimator) is not ensemble.RandomForestClassifier:
+    """An unfitted forest of ours for exactly scikit-learn's, if both grow the same trees. Else itself."""
+    if type(estimator) is not ensemble.RandomForestClassifier or not GROWS_OUR_TREES:
         return estimator
     ours = RandomForestClassifier(**estimator.get_params(deep=False))
     copy_requests(estimator, ours)

@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn.base import _fit_context as fit_context
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.tree._tree import NODE_DTYPE
 from sklearn.tree._tree import Tree as SklearnTree
+from sklearn.utils.fixes import parse_version
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
 
 from fastsmote._common.types import Array, Codes
@@ -15,6 +17,7 @@ from fastsmote._kernels.trees import Tree
 from fastsmote._trees.specs import count_features
 
 __all__ = [
+    "GROWS_OUR_TREES",
     "as_estimator",
     "as_tree",
     "check_sample_weight",
@@ -23,6 +26,8 @@ __all__ = [
     "record_fit",
 ]
 
+#: Older forests treat weights and blanks otherwise, so ours cannot stand in for them.
+GROWS_OUR_TREES = parse_version(sklearn.__version__).release >= (1, 9)
 #: A native node, which is scikit-learn's until 1.9.
 _NODE = np.dtype(
     [
