@@ -47,7 +47,7 @@ def fit_k_means(job: Job, estimator: KMeans, points: Points) -> None:
         _n_threads=points.workers.threads,
         _n_features_out=estimator.n_clusters,
     )
-    job.helpers[id(estimator)] = estimator, points.embedding
+    job.note_helper(estimator, points)
 
 
 def nearest_rows(points: Points, centres: Array) -> Positions:

@@ -136,12 +136,16 @@ class Job(Searchable, Protocol):
             data, rows = data[places], places if rows is None else rows[places]
         labelled = hasattr(estimator, "predict") if labelled is None else labelled
         estimator.fit(data, *([self.labels_of(rows)] if labelled else []))
-        self.helpers[id(estimator)] = estimator, points.embedding
+        self.note_helper(estimator, points)
         return estimator
+
+    def note_helper(self, estimator: Any, points: Points) -> None:
+        """Record that `estimator` is fitted on `points`, so that the user gets it in their own units."""
+        self.helpers[id(estimator)] = estimator, points.embedding
 
     def cluster(self, estimator: Any, points: Points) -> Positions:
         """Fit a clusterer in the same way, and return each point's cluster."""
-        self.helpers[id(estimator)] = estimator, points.embedding
+        self.note_helper(estimator, points)
         return np.asarray(estimator.fit_predict(points.for_estimators))
 
     @abstractmethod
