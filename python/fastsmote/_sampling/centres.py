@@ -1,7 +1,6 @@
 """The centres of clusters, and the rows that stand for them."""
 
 import math
-import warnings
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fastsmote import _kernels
 from fastsmote._common.types import Array, Codes, Matrix, Positions
+from fastsmote._common.warnings import warn
 from fastsmote._parts import Literals
 from fastsmote._parts.draws import stream
 from fastsmote._sampling.job import Job
@@ -36,7 +36,7 @@ def fit_k_means(job: Job, estimator: KMeans, points: Points) -> None:
     )
     if (n_used := np.count_nonzero(np.bincount(found.labels))) < estimator.n_clusters:
         message = f"Only {n_used} of the {estimator.n_clusters} clusters have rows, since X repeats its rows."
-        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        warn(message, ConvergenceWarning)
     vars(estimator).update(
         cluster_centers_=found.centres.astype(np.float32 if data.dtype == np.float32 else np.float64),
         labels_=found.labels.astype(np.int32),
